@@ -1,0 +1,1 @@
+"""Bundled tables. README.md beside this file gives their origins."""

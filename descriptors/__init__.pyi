@@ -1,0 +1,9 @@
+from .descriptor import Descriptor as Descriptor
+from .descriptor import constant as constant
+from .descriptor import variable as variable
+from .errors import DimensionError as DimensionError
+from .errors import FormulabError as FormulabError
+from .errors import LimitError as LimitError
+from .errors import UnitError as UnitError
+from .operators import Operator as Operator
+from .units import Unit as Unit

@@ -1,0 +1,40 @@
+"""The one problem that selectors solve: a few terms for a weighted linear least-squares fit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from descriptors.arrays import Array
+from descriptors.descriptor import Descriptor
+
+
+@dataclass(frozen=True)
+class Term:
+    """A descriptor in one slot of a prototype. `ONE` is that slot's intercept."""
+
+    descriptor: Descriptor
+    slot: int = 0
+
+
+@dataclass(frozen=True)
+class LinearProblem:
+    """For each task t: target[t] ≈ Σ_j c[t, j] · weights[t, slot_j] · descriptor_j(columns).
+
+    Every prototype and loss takes this form once it is linearised; the target already carries the row
+    weights. Tasks share the terms and keep their own coefficients. A row that a task lacks has zeros.
+
+    Attributes:
+        columns: The inputs at each row.
+        target: Shape (tasks, rows).
+        weights: Shape (tasks, slots, rows).
+        blocks: Each row's group, numbered from 0. Rows of one block are not independent evidence.
+    """
+
+    columns: dict[str, Array]
+    target: Array
+    weights: Array
+    blocks: Array
+
+    def take(self, rows: Array) -> LinearProblem:
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return LinearProblem(columns, self.target[:, rows], self.weights[:, :, rows], self.blocks[rows])
