@@ -203,9 +203,13 @@ def apply(operator: Operator, *arguments: Descriptor | float) -> Applied:
     parts = tuple(map(as_descriptor, arguments))
     found = signature(operator, *(part.unit for part in parts))
     if found is None:
-        sides = " and ".join(f"{part.expr} [{part.unit if part.unit.powers else 'no unit'}]" for part in parts)
+        sides = " and ".join(
+            f"{part.expr} [{part.unit if part.unit.powers else 'no unit'}]" for part in parts
+        )
         need = {"alike": "quantities of one dimension", "dimensionless": "a dimensionless argument"}
-        raise DimensionError(f"'{operator.name}' needs {need.get(operator.takes, 'other units')}, not {sides}")
+        raise DimensionError(
+            f"'{operator.name}' needs {need.get(operator.takes, 'other units')}, not {sides}"
+        )
     return Applied(found[0], operator, parts, found[1])
 
 

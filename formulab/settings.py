@@ -1,0 +1,74 @@
+"""What a user may say about a search. None means that it is chosen for them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import TYPE_CHECKING
+
+from .errors import FormulabError, LimitError
+
+if TYPE_CHECKING:
+    from descriptors import Descriptor, Operator
+
+    from .fitting.prototype import Prototype
+
+MAX_TERMS = 30
+MAX_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of a search.
+
+    Attributes:
+        max_terms: The most descriptors in all slots together. Intercepts are not counted.
+        depth: The most layers of operators in a descriptor.
+        method: "subset" or "lasso".
+        loss: "absolute" or "relative".
+        complexity_penalty: Scales the price of complexity. 0 asks for the plain best fit.
+        max_seconds: After this long, the search returns the best so far.
+        n_jobs: Cores to use. The result does not depend on it.
+        prototype: The outer shape whose slots the search fills.
+        force: Terms that every formula holds.
+        bar: Names of operators that no term may use.
+        operators: The user's own operators, beside the built-in ones.
+        descriptors: The user's own descriptors, which the search treats as it does the inputs.
+    """
+
+    max_terms: int | None = None
+    depth: int | None = None
+    method: str = "subset"
+    loss: str = "absolute"
+    complexity_penalty: float | None = None
+    max_seconds: float | None = None
+    n_jobs: int | None = None
+    prototype: Prototype | None = None
+    force: tuple[Descriptor, ...] = ()
+    bar: tuple[str, ...] = ()
+    operators: tuple[Operator, ...] = ()
+    descriptors: tuple[Descriptor, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, choices in (("method", ("subset", "lasso")), ("loss", ("absolute", "relative"))):
+            if getattr(self, name) not in choices:
+                raise FormulabError(f"{name} must be {' or '.join(choices)}, not {getattr(self, name)!r}")
+        _check("the number of terms", self.max_terms, Integral, MAX_TERMS)
+        _check("the depth", self.depth, Integral, MAX_DEPTH)
+        _check("the complexity penalty", self.complexity_penalty, Real)
+        _check("the time limit", self.max_seconds, Real)
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
+            raise FormulabError(
+                f"the number of jobs must be a whole number other than 0, not {self.n_jobs!r}"
+            )
+
+
+def _check(what: str, value: float | None, kind: type, limit: float = math.inf) -> None:
+    if value is None:
+        return
+    if not isinstance(value, kind) or not 0 <= value < math.inf:
+        number = "whole number" if kind is Integral else "number"
+        raise FormulabError(f"{what} must be a {number}, 0 or more, not {value!r}")
+    if value > limit:
+        raise LimitError(f"{what} is {value}, past the limit of {limit}")
