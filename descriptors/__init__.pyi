@@ -5,5 +5,11 @@ from .errors import DimensionError as DimensionError
 from .errors import FormulabError as FormulabError
 from .errors import LimitError as LimitError
 from .errors import UnitError as UnitError
+from .grammar import Rule as Rule
+from .grammar import Series as Series
+from .grammar import layers as layers
+from .grammar import paper_series as paper_series
 from .operators import Operator as Operator
+from .operators import power as power
+from .pool import Pool as Pool
 from .units import Unit as Unit

@@ -45,8 +45,8 @@ class Descriptor(ABC):
 
     @cached_property
     def complexity(self) -> int:
-        """The number of operators."""
-        return sum(isinstance(part, Applied) for part in self.walk())
+        """The number of operators. Scaling by a constant is not counted."""
+        return sum(isinstance(part, Applied) and not part.is_scaling for part in self.walk())
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -172,7 +172,13 @@ class Applied(Descriptor):
 
     @cached_property
     def depth(self) -> int:
-        return 1 + max(argument.depth for argument in self.arguments)
+        return (not self.is_scaling) + max(argument.depth for argument in self.arguments)
+
+    @property
+    def is_scaling(self) -> bool:
+        """Whether this only multiplies or divides a descriptor by a constant."""
+        first, last = (isinstance(self.arguments[end], Constant | Number) for end in (0, -1))
+        return (self.operator is MULTIPLY and first) or (self.operator in (MULTIPLY, DIVIDE) and last)
 
 
 def variable(name: str, unit: str | Unit = DIMENSIONLESS) -> Variable:

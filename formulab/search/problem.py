@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from descriptors.arrays import Array
 from descriptors.descriptor import Descriptor
@@ -34,6 +37,25 @@ class LinearProblem:
     target: Array
     weights: Array
     blocks: Array
+
+    @cached_property
+    def shares(self) -> Array:
+        """Each task's share of all observations."""
+        counts = self.weights.any(axis=1).sum(axis=1)
+        return counts / counts.sum()
+
+    @cached_property
+    def block_rows(self) -> list[Array] | None:
+        """The rows of the blocks, as one (blocks, rows) array for each size of block; None if all are single."""
+        _, codes, sizes = np.unique(self.blocks, return_inverse=True, return_counts=True)
+        if sizes.max() == 1:
+            return None
+        order = np.argsort(codes, kind="stable")
+        return [order[sizes[codes[order]] == size].reshape(-1, size) for size in np.unique(sizes)]
+
+    def evaluate(self, descriptor: Descriptor) -> Array:
+        """One value for each row, also for a constant."""
+        return np.broadcast_to(descriptor.evaluate(self.columns), self.blocks.shape)
 
     def take(self, rows: Array) -> LinearProblem:
         columns = {name: values[rows] for name, values in self.columns.items()}

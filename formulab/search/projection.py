@@ -1,0 +1,110 @@
+"""A least-squares fit on held terms, and what one more term or a swap would make of it.
+
+With Q an orthonormal basis of the held columns and r the residual, adding a column u leaves
+|r|² - (r·u)² / (|u|² - |Qu|²). Dropping term j first puts one direction d_j of that basis back, so every
+swap follows from the same dot products.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from descriptors.arrays import Array
+
+from .problem import LinearProblem
+
+# A residual below this share of the target is rounding error: the fit is exact.
+EXACT = 1e-11
+_COLLINEAR = 1e-7
+
+
+class Projection:
+    """The fit of `problem` on descriptors with the given values, shape (terms, rows), and slots."""
+
+    def __init__(self, problem: LinearProblem, values: Array, slots: Sequence[int] | Array) -> None:
+        self.problem = problem
+        design = problem.weights[:, slots] * values
+        self._lengths = np.sqrt(np.einsum("tkn,tkn->tk", design, design)) + 1e-300
+        basis, self._triangle = np.linalg.qr((design / self._lengths[:, :, None]).mT)
+        self.basis = np.ascontiguousarray(basis.mT)
+        self._along = np.einsum("tkn,tn->tk", self.basis, problem.target)
+        self.residual = problem.target - np.einsum("tk,tkn->tn", self._along, self.basis)
+        self.floor = EXACT**2 * np.einsum("tn,tn->t", problem.target, problem.target) + 1e-300
+        self.squares = np.einsum("tn,tn->t", self.residual, self.residual) + self.floor
+        pivots = np.abs(np.diagonal(self._triangle, axis1=1, axis2=2))
+        self.is_determined = len(values) <= design.shape[2] and bool((pivots > _COLLINEAR).all())
+
+    @property
+    def is_exact(self) -> bool:
+        return bool((self.squares < 2 * self.floor).all())
+
+    @cached_property
+    def _inverse(self) -> Array:
+        return np.linalg.inv(self._triangle)
+
+    @property
+    def coefficients(self) -> Array:
+        """Shape (tasks, terms)."""
+        return np.einsum("tjk,tk->tj", self._inverse, self._along) / self._lengths
+
+    @cached_property
+    def _own_directions(self) -> tuple[Array, Array]:
+        """For each term, the unit vector that it alone spans, in the basis; and the target along it."""
+        directions = self._inverse / np.linalg.norm(self._inverse, axis=2, keepdims=True)
+        return directions, np.einsum("tjk,tk->tj", directions, self._along)
+
+    def misfit(self, squares: Array) -> Array:
+        """Half the log of sums of squares with shape (tasks, ...), averaged over the tasks by their rows."""
+        return np.tensordot(self.problem.shares / 2, np.log(squares), 1)
+
+    def without_each(self) -> Array:
+        """The change of misfit if each term is dropped."""
+        return self.misfit(1 + self._own_directions[1] ** 2 / self.squares[:, None])
+
+    def test_vectors(self, task: int, slot: int) -> tuple[Array, Array]:
+        """What `after_moves` needs of a descriptor f: its products with these rows, and of f² with the last."""
+        weight = self.problem.weights[task, slot]
+        weight = weight / (np.abs(weight).max() + 1e-300)
+        return np.vstack(
+            [self.basis[task], self.residual[task] / self.squares[task] ** 0.5]
+        ) * weight, weight**2
+
+    def after_moves(self, task: int, dots: Array, norms: Array, swappable: slice) -> Array:
+        """The log of the share of the squares that is left, by (move, candidate).
+
+        Move 0 adds the candidate; each further move swaps it for one of the `swappable` terms.
+        """
+        precision = dots.dtype.type(20 * np.finfo(dots.dtype).eps)
+        inside, towards = dots[:-1], dots[-1]
+        # The margin keeps rounding from passing off a candidate within the span as a good one.
+        outside = norms * (1 + 5 * precision) + dots.dtype.type(1e-30) - np.einsum("km,km->m", inside, inside)
+        directions, along = (part[task, swappable] for part in self._own_directions)
+        left = np.empty((1 + len(along), len(norms)), dots.dtype)
+        np.subtract(1, towards * towards / outside, out=left[0])
+        if len(along):
+            freed = (along[:, None] / self.squares[task] ** 0.5).astype(dots.dtype)
+            overlap = directions.astype(dots.dtype) @ inside
+            gain = np.square(towards + freed * overlap)
+            gain /= outside + np.square(overlap, out=overlap)
+            np.subtract(1 + freed**2, gain, out=left[1:])
+        return np.log(np.fmax(left, precision, out=left), out=left)
+
+    def outside_span(self, columns: Array) -> Array:
+        """What is left of weighted columns, shape (tasks, columns, rows), outside the held ones."""
+        return columns - (columns @ self.basis.mT) @ self.basis
+
+    def left_out_residual(self) -> Array:
+        """Each row's residual when the coefficients are fitted without its block."""
+        if self.problem.block_rows is None:
+            leverage = np.einsum("tkn,tkn->tn", self.basis, self.basis)
+            return self.residual / np.maximum(1 - leverage, 1e-9)
+        identity = (1 + 1e-9) * np.eye(self.basis.shape[1])
+        left_out = self.residual.copy()
+        for rows in self.problem.block_rows:
+            basis = self.basis[:, :, rows].transpose(0, 2, 1, 3)
+            shift = np.linalg.solve(identity - basis @ basis.mT, basis @ self.residual[:, rows, None])
+            left_out[:, rows] += (basis.mT @ shift)[..., 0]
+        return left_out
