@@ -1,7 +1,4 @@
-"""Units as products of named symbols with exact exponents.
-
-pint says what each symbol means, and is imported only when that is first needed.
-"""
+"""Units as products of named symbols with exact exponents."""
 
 from __future__ import annotations
 
@@ -10,12 +7,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property, lru_cache
+from typing import Any, TypeAlias
 
-from .errors import DimensionError
+from .errors import DimensionError, UnitError
+from .notation import as_latex, as_text
+from .spelling import read_unit
+from .symbols import listed, meaning
 
 Powers: TypeAlias = tuple[tuple[str, Fraction], ...]
+
+_STEPS = {"°C": "K", "°F": "°R"}
 
 
 def exact(number: float | Fraction) -> Fraction:
@@ -30,23 +32,20 @@ def _collect(powers: Iterable[tuple[str, float | Fraction]]) -> Powers:
     return tuple(sorted((name, exponent) for name, exponent in total.items() if exponent))
 
 
-@cache
-def registry() -> Any:
-    import pint
-
-    return pint.UnitRegistry()
-
-
-class _Meaning(NamedTuple):
-    dimension: Powers
-    scale: float
-    offset: float
+def _product(powers: Iterable[tuple[str, float | Fraction]]) -> Unit:
+    """Among other symbols, or to a power, a degree Celsius or Fahrenheit is a temperature difference."""
+    collected = _collect(powers)
+    if [exponent for _, exponent in collected] != [1] and any(name in _STEPS for name, _ in collected):
+        collected = _collect((_STEPS.get(name, name), exponent) for name, exponent in collected)
+    return Unit(collected)
 
 
-@cache
-def _meaning(symbol: str) -> _Meaning:
-    zero, one = (registry().Quantity(value, symbol).to_base_units() for value in (0.0, 1.0))
-    return _Meaning(_collect(one.dimensionality.items()), one.magnitude - zero.magnitude, zero.magnitude)
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> Unit:
+    unit = _product(read_unit(text))
+    if sum(abs(power * math.log10(meaning(symbol).scale)) for symbol, power in unit.powers) > 300:
+        raise UnitError(f"the unit '{text}' is too large or too small to compute with")
+    return unit
 
 
 @dataclass(frozen=True)
@@ -58,39 +57,41 @@ class Unit:
     @staticmethod
     def of(**exponents: float | Fraction) -> Unit:
         """`Unit.of(g=1, cm=-3)`. The symbols are trusted, so pint is not loaded."""
-        return Unit(_collect(exponents.items()))
+        return _product((listed(name) or name, exponent) for name, exponent in exponents.items())
 
     @staticmethod
     def parse(text: str | Unit) -> Unit:
         """The unit that a scientist means by `text`."""
-        if isinstance(text, Unit):
-            return text
-        parsed = registry().parse_units_as_container(text)
-        return Unit(_collect((registry().get_symbol(name), power) for name, power in parsed.items()))
+        return text if isinstance(text, Unit) else _parse(text)
 
     @cached_property
     def dimension(self) -> Powers:
         return _collect(
-            (base, power * exponent)
+            (base, exact(power) * exponent)
             for symbol, exponent in self.powers
-            for base, power in _meaning(symbol).dimension
+            for base, power in meaning(symbol).dimension.items()
         )
 
     @cached_property
     def scale(self) -> float:
         """The size of this unit in SI base units."""
-        return math.prod(_meaning(symbol).scale ** float(exponent) for symbol, exponent in self.powers)
+        return math.prod(meaning(symbol).scale ** float(exponent) for symbol, exponent in self.powers)
 
     @property
     def offset(self) -> float:
         """Where this unit's zero lies, in SI base units: 273.15 for degrees Celsius."""
         alone = len(self.powers) == 1 and self.powers[0][1] == 1
-        return _meaning(self.powers[0][0]).offset if alone else 0.0
+        return meaning(self.powers[0][0]).offset if alone else 0.0
 
     @property
     def absolute(self) -> Unit:
         """The unit in which products make sense: kelvin for Celsius and Fahrenheit, else this one."""
         return Unit.of(K=1) if self.offset else self
+
+    @property
+    def difference(self) -> Unit:
+        """The unit of a difference of two readings: K for Celsius and °R for Fahrenheit, else this one."""
+        return _product((_STEPS.get(symbol, symbol), power) for symbol, power in self.powers)
 
     def factor_to(self, other: Unit) -> float:
         """What a difference in this unit is multiplied by to be in `other`."""
@@ -119,16 +120,21 @@ class Unit:
         return Unit, (self.powers,)
 
     def __mul__(self, other: Unit) -> Unit:
-        return Unit(_collect(self.powers + other.powers))
+        return _product(self.powers + other.powers)
 
     def __truediv__(self, other: Unit) -> Unit:
         return self * other**-1
 
     def __pow__(self, exponent: float | Fraction) -> Unit:
-        return Unit(_collect((symbol, power * exact(exponent)) for symbol, power in self.powers))
+        return _product((symbol, power * exact(exponent)) for symbol, power in self.powers)
 
     def __str__(self) -> str:
-        return " ".join(symbol if power == 1 else f"{symbol}^({power})" for symbol, power in self.powers)
+        """Such as `J/(mol K)`. It parses back to an equal unit."""
+        return as_text(self.powers)
+
+    def latex(self) -> str:
+        """For math mode, with no package needed. Empty without a unit."""
+        return as_latex(self.powers)
 
 
 DIMENSIONLESS = Unit()

@@ -1,0 +1,197 @@
+"""Reads a unit as scientists write it. The text is tokenised here, and nothing evaluates it."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+from fractions import Fraction
+from typing import NamedTuple
+
+from .errors import UnitError
+from .symbols import PREFIXED, SYMBOLS, listed, named
+
+MAX_LENGTH = 300
+MAX_NESTING = 8
+MAX_EXPONENT = 100
+
+
+class AmbiguousUnitError(UnitError):
+    """The text is a unit, but scientists use it for more than one."""
+
+
+class Factor(NamedTuple):
+    word: str
+    exponent: Fraction
+
+
+_NO_UNIT = {"", "-", "--", "1", "none", "n/a", "dimensionless", "unitless", "no unit", "fraction", "ratio"}
+_CHARACTERS = str.maketrans("−–—‐⁄∕·⋅•∙{}[]", "----//....()()")
+_PHRASES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in {
+        r"(?:\b(?i:deg(?:rees?)?)[ ._]?|° ?|\bo)(?i:(c)(?:elsius|entigrade)?|(f)(?:ahrenheit)?|(k)(?:elvin)?)"
+        r"(?![^\W\d])": lambda match: "°" + (match[1] or match[2] or match[3]).upper(),
+        r"\b(?:wt|weight|mass)\.? ?%|% ?\(?(?:w/w|wt\b\.?)\)?": "wt%",
+        r"\b(?:at|atom|atomic)\.? ?%|% ?at\b\.?": "at%",
+        r"\b(?:vol|volume)\.? ?%|% ?\(?(?:v/v|vol\b\.?)\)?": "vol%",
+        r"\bmole?\.? ?%|% ?mol\b": "mol%",
+        r"\ba\. ?u\b\.?|\barb(?:itrary|\.)? ?(?:units?|u\b\.?)?": "a.u.",
+        r"\bf\.u\b\.?|\bformula units?": "f.u.",
+        r"\bunit cells?": "cell",
+        r"\bdB ?\(A\)": "dBA",
+        r"\bmm Hg\b": "mmHg",
+        r"\ba0(?![\d.])": "a_0",
+        r"\bper\b": "/",
+        r"\bsqrt": "√",
+        r"^[x×] ?(?=1)": "",
+        r"×": ".",
+    }.items()
+]
+_WORD = re.compile(r"a\.u\.|f\.u\.|a_0|(?:wt|at|mol|vol)%|Δ?°[CFKR]?|[%‰$€]|[^\W\d]+")
+_POWER_OF_TEN = re.compile(r"1(?:\.0)?[eE]([+-]?\d{1,2})(?!\d)|1(0*)(?!\.?\d)|0\.(0*)1(?!\d)")
+_NUMBER = r"[+-]?\d{1,20}(?:\.\d{1,20})?"
+_EXPONENT = re.compile(
+    rf" ?(?:\^|\*\*) ?\( ?({_NUMBER}(?:/[1-9]\d{{0,19}})?) ?\)"
+    rf"|(?: ?(?:\^|\*\*) ?| (?=-)|)({_NUMBER}(?:/[2-9](?!\d))?)(?!\d)"
+)
+_JOINT = re.compile(r" ?([/*.]|-(?!\d)|) ?")
+
+# Symbols that people run together, as in `Nm`, `mPas` and `kJmol-1`.
+_LEADING = {"m", "g", "mol", "N", "Pa", "J", "eV", "cal", "W", "V", "A", "Ω", "S"}
+_TRAILING = {"m", "cm", "mm", "s", "K", "mol", "kg", "g", "L", "Å"}
+_AMBIGUOUS = {
+    "ppt": "parts per thousand (‰) or per trillion (10^-12)",
+    "ton": "a metric ton (t), a short_ton or a long_ton",
+    "tons": "metric tons (t), short_ton or long_ton",
+    "mil": "a thousandth of an inch (thou) or an angle (mrad)",
+    "kt": "a knot or a kilotonne",
+    "Cal": "cal or kcal",
+    "gm": "a gram (g) or a gram metre (g m)",
+    "mev": "meV or MeV",
+    "mpa": "mPa or MPa",
+}
+
+
+def read_unit(text: str) -> list[Factor]:
+    """The symbols in `text`, each with its exponent. All that follows a slash is below it."""
+    if len(text) > MAX_LENGTH:
+        raise UnitError(f"the unit '{text[:30]}...' is longer than {MAX_LENGTH} characters")
+    plain = re.sub(r"[⁺⁻]?[⁰¹²³⁴-⁹]+", r"^\g<0>", text.replace("º", "°").replace("˚", "°"))
+    plain = re.sub(r"(?<=[⁰¹²³⁴-⁹])([./⁄])\^", r"\1", plain)
+    plain = " ".join(unicodedata.normalize("NFKC", plain).translate(_CHARACTERS).split())
+    if plain.lower() in _NO_UNIT:
+        return []
+    for pattern, replacement in _PHRASES:
+        plain = pattern.sub(replacement, plain)  # type: ignore[call-overload]
+    reader = _Reader(plain, text)
+    factors = reader.product(depth=0)
+    if reader.rest:
+        raise reader.stuck()
+    factors = _settle_milli(factors, plain, text)
+    return [Factor(_symbol(word, text), exponent) for word, exponent in factors]
+
+
+class _Reader:
+    """Recursive descent over what is left of the text."""
+
+    def __init__(self, plain: str, text: str) -> None:
+        self.rest, self.text = plain, text
+
+    def take(self, pattern: re.Pattern[str] | str) -> re.Match[str] | None:
+        match = re.match(pattern, self.rest)
+        if match:
+            self.rest = self.rest[match.end() :]
+        return match
+
+    def stuck(self) -> UnitError:
+        where = f"at '{self.rest}'" if self.rest else "to its end"
+        return UnitError(f"cannot read the unit '{self.text}' {where}")
+
+    def product(self, depth: int) -> list[Factor]:
+        factors = [] if self.rest.startswith("/") else self.power(depth)
+        below = False
+        while self.rest.strip() and not self.rest.lstrip().startswith(")"):
+            joint = (self.take(_JOINT) or " ")[0].strip()
+            below |= joint == "/"
+            part = self.power(depth)
+            # Programmers read `a/b*c` as (a/b)*c, but nobody means that by `J/mol*K`.
+            starred = joint == "*" and not all(listed(word) in ("K", "°C", "°F") for word, _ in part)
+            if below and joint != "/" and (starred or any(exponent < 0 for _, exponent in part)):
+                raise AmbiguousUnitError(
+                    f"in the unit '{self.text}' it is unclear what is below the slash; add parentheses"
+                )
+            factors += [Factor(word, -exponent if below else exponent) for word, exponent in part]
+        return factors
+
+    def power(self, depth: int) -> list[Factor]:
+        root = Fraction(1, 2) if self.take("√ ?") else Fraction(1)
+        before: list[Factor] = []
+        if depth < MAX_NESTING and self.take(r"\( ?"):
+            base = self.product(depth + 1)
+            if not self.take(r" ?\)"):
+                raise self.stuck()
+        elif ten := self.take(_POWER_OF_TEN):
+            zeros = int(ten[1]) if ten[1] else len(ten[2]) if ten[3] is None else -len(ten[3]) - 1
+            base = [Factor("10", Fraction(zeros))]
+        elif word := self.take(_WORD):
+            *before, last = (Factor(part, Fraction(1)) for part in _run_together(word[0]))
+            base = [last]
+        else:
+            raise self.stuck()
+        exponent = self.exponent() * root
+        return before + [Factor(word, power * exponent) for word, power in base]
+
+    def exponent(self) -> Fraction:
+        match = self.take(_EXPONENT)
+        numerator, _, denominator = (match[1] or match[2] if match else "1").partition("/")
+        exponent = Fraction(numerator) / int(denominator or 1)
+        if not 0 < abs(exponent) <= MAX_EXPONENT:
+            raise UnitError(f"an exponent in the unit '{self.text}' is 0 or beyond ±{MAX_EXPONENT}")
+        return exponent
+
+
+def _base(symbol: str | None) -> str | None:
+    return PREFIXED[symbol][1] if symbol in PREFIXED else symbol
+
+
+def _run_together(word: str) -> list[str]:
+    """`word` as two symbols, where it is not one and splits in one way only."""
+    if listed(word) or word in _AMBIGUOUS:
+        return [word]
+    splits = [
+        [word[:cut], word[cut:]]
+        for cut in range(1, len(word))
+        if word[cut:] in _TRAILING and _base(listed(word[:cut])) in _LEADING
+    ]
+    # `Wmm` is W mm and `Scm` is S cm; `amps` and `moles` are words.
+    is_word = len(word) > 3 and word.endswith("s") and word[1:].islower() and not word.endswith("Pas")
+    return splits[0] if len(splits) == 1 and not is_word else [word]
+
+
+def _settle_milli(factors: list[Factor], plain: str, text: str) -> list[Factor]:
+    """Decides whether the m of `mK` and `ms` is milli or a metre."""
+    above = {_base(listed(word)) for word, exponent in factors if exponent > 0} - {"10"}
+    below = {_base(listed(word)) for word, exponent in factors if exponent < 0}
+    settled = []
+    for word, exponent in factors:
+        if word == "mK" and exponent < 0 and "W" in above:
+            settled += [Factor("m", Fraction(-1)), Factor("K", exponent)]
+            continue
+        if word == "mK" and (above if exponent < 0 else "W" in below):
+            raise AmbiguousUnitError(f"in the unit '{text}', write 'm K' or 'millikelvin' for 'mK'")
+        if word == "ms" and exponent < 0 and ("g" in above or re.search(r"ms[ ^*(]*-", plain)):
+            raise AmbiguousUnitError(f"in the unit '{text}', write 'm s' or 'millisecond' for 'ms'")
+        settled.append(Factor(word, exponent))
+    return settled
+
+
+def _symbol(word: str, text: str) -> str:
+    if word in _AMBIGUOUS:
+        raise AmbiguousUnitError(f"the unit '{word}' may be {_AMBIGUOUS[word]}; write one of those")
+    if symbol := listed(word) or named(word):
+        return symbol
+    by_case = sorted(symbol for symbol in SYMBOLS if symbol.lower() == word.lower())
+    close = by_case or difflib.get_close_matches(word, sorted(SYMBOLS), n=1, cutoff=0.75)
+    hint = f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
+    raise UnitError(f"unknown unit '{word}'" + (f" in '{text}'" if word != text else "") + hint)

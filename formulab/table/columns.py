@@ -1,0 +1,164 @@
+"""A DataFrame's columns as names, units and values."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from descriptors.arrays import Array
+from descriptors.units import DIMENSIONLESS, Unit
+from formulab.errors import FormulabError, TableError, UnitError
+
+from .headers import column_unit, join_header, split_brackets, split_header
+from .limits import check_size
+from .names import find_name, tidy
+from .numbers import to_numbers
+
+
+class Column(NamedTuple):
+    """Numbers with NaN for gaps; or, where `unit` is None, labels with None for gaps."""
+
+    name: str
+    unit: Unit | None
+    values: Array
+
+    @property
+    def header(self) -> str:
+        return self.name if self.unit is None else join_header(self.name, self.unit)
+
+    @property
+    def gaps(self) -> Array:
+        return pd.isna(self.values) if self.unit is None else ~np.isfinite(self.values)
+
+
+class Reading(NamedTuple):
+    """How a column was read, in words for display."""
+
+    name: str
+    unit: str
+    meaning: str
+    missing: int
+
+
+def data_row(position: int) -> str:
+    return f"data row {position + 1}"
+
+
+def is_named(header: str, names: Collection[str]) -> bool:
+    """Whether `header`, or its part before the brackets, is among `names`."""
+    return bool({header, split_brackets(header)[0]} & set(map(tidy, names)))
+
+
+def read_columns(
+    table: pd.DataFrame,
+    *,
+    lenient: Callable[[str], bool] = lambda header: False,
+    units: Mapping[str, str | Unit] | None = None,
+    place: Callable[[int], str] = data_row,
+    decimal: str | None = None,
+) -> dict[str, Column]:
+    """The columns by name. One that cannot be read is an error, or labels if its header is `lenient`."""
+    check_size(*table.shape)
+    headers = [tidy(header) for header in table.columns]
+    given = _by_header(units or {}, headers)
+    # `r(A)` beside `r(B)` is a name, whatever `r(A)` alone may be.
+    stems = Counter(name for name, bracket, _ in map(split_brackets, set(headers)) if bracket == "(")
+    columns: dict[str, Column] = {}
+    for header, (_, cells) in zip(headers, table.items(), strict=True):
+        stem, bracket, inner = split_brackets(header)
+        is_twin = (
+            bracket == "(" and stems[stem] > 1 and inner.isalpha() and (len(inner) == 1 or inner in _ROLES)
+        )
+        try:
+            column = _read(
+                header, cells, given.get(header, (header, None) if is_twin else None), place, decimal
+            )
+        except FormulabError:
+            if not lenient(header):
+                raise
+            column = Column(stem if bracket == "[" else header, None, _labels(cells))
+        if column.name in columns:
+            raise TableError(f"two columns are named '{column.name}'; rename one")
+        columns[column.name] = column
+    return columns
+
+
+_ROLES = {"in", "min"}
+
+
+def _by_header(
+    units: Mapping[str, str | Unit], headers: Sequence[str]
+) -> dict[str, tuple[str, str | Unit | None]]:
+    """For each header that `units` speaks of, the column's name and unit."""
+    known = {split_brackets(header)[0]: header for header in headers} | {header: header for header in headers}
+    found = {find_name(name, known): unit for name, unit in units.items()}
+    return {
+        known[name]: (split_brackets(name)[0] if name.endswith("]") else name, unit)
+        for name, unit in found.items()
+    }
+
+
+def _read(
+    header: str,
+    cells: pd.Series,
+    given: tuple[str, str | Unit | None] | None,
+    place: Callable[[int], str],
+    decimal: str | None,
+) -> Column:
+    numbers = to_numbers(cells, header, place, decimal)
+    if given:
+        name, unit = given[0], column_unit(given[0], given[1] or "")
+    elif numbers is None and not header.endswith("]"):
+        name, unit = header, DIMENSIONLESS
+    else:
+        name, unit = split_header(header)
+    numbers = numbers or (to_numbers(cells, name, place, decimal, required=True) if unit.powers else None)
+    if numbers is None:
+        return Column(name, None, _labels(cells))
+    if not numbers.suffix:
+        return Column(name, unit, numbers.values)
+    try:
+        in_cells = column_unit(name, numbers.suffix)
+    except UnitError:
+        if unit.powers:
+            raise
+        return Column(name, None, _labels(cells))
+    if unit.powers and (unit.dimension, unit.scale, unit.offset) != (
+        in_cells.dimension,
+        in_cells.scale,
+        in_cells.offset,
+    ):
+        raise UnitError(f"column '{name}' is in {unit}, but its cells are in {in_cells}")
+    return Column(name, unit if unit.powers else in_cells, numbers.values)
+
+
+def _labels(cells: pd.Series) -> Array:
+    codes, distinct = pd.factorize(cells)
+    labels = [(tidy(label) or None) if isinstance(label, str) else label for label in distinct.tolist()]
+    return np.array([*labels, None], dtype=object)[codes]
+
+
+def describe_columns(table: pd.DataFrame, ignore: Collection[str] = ()) -> list[Reading]:
+    """How each column is read. `meaning` gives the unit in SI, so that a misreading would show."""
+    columns = read_columns(table, lenient=lambda header: is_named(header, ignore))
+    return [
+        Reading(column.name, str(column.unit or ""), _meaning(column.unit), int(column.gaps.sum()))
+        for column in columns.values()
+    ]
+
+
+def _meaning(unit: Unit | None) -> str:
+    if unit is None:
+        return "labels"
+    if not unit.powers:
+        return "numbers, no unit"
+    bases = {"length": "m", "mass": "kg", "time": "s", "current": "A", "temperature": "K", "substance": "mol"}
+    names = [(base.strip("[]"), power) for base, power in unit.dimension]
+    if any(name not in bases for name, _ in names):
+        return "a scale of its own"
+    in_si = Unit.of(**{bases[name]: power for name, power in names})
+    return f"{unit.scale:.6g} {in_si}".strip() + (f", zero at {unit.offset:.6g} K" if unit.offset else "")

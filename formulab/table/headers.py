@@ -1,0 +1,142 @@
+"""Splits a header into a name and a unit, using the name where the unit alone could be misread."""
+
+from __future__ import annotations
+
+import re
+
+from descriptors.spelling import AmbiguousUnitError
+from descriptors.symbols import PERCENTAGES, listed
+from descriptors.units import DIMENSIONLESS, Unit
+from formulab.errors import UnitError
+
+from .names import tidy
+
+_CLOSERS = {"]": "[", ")": "(", "）": "（", "］": "［"}
+
+
+def _names(symbols: str, words: str) -> re.Pattern[str]:
+    """Matches a quantity's usual symbols, with any subscript, and words that start as given."""
+    return re.compile(rf"^Δ?(?:{symbols})(?:_.*|\d+|\(.*\))?$|(?i:(?<![a-z])(?:{words}))")
+
+
+_TEMPERATURE = _names("d?T[a-z]?|T(?:max|min|out|sat|amb|avg)|[mb]p", "temp|melting|boiling|dew ?point|温度")
+_LENGTH = _names(
+    "[rR][a-zAB]?|[abcdlLxyz]|λ", "radi[ui]|length|dist|wavel|lambda|diam|thick|lattice|bond|spacing"
+)
+_TIME = _names("t|dt|tau|τ", "time|duration|period|age|half.?life|lifetime")
+_CHANGE = re.compile(
+    r"^[dΔ∆δ] ?_?T(?![a-z]{2})|[Δ∆]|(?i:(?<![a-z])(?:delta|diff(?:erence)?|rise|drop|change)(?![a-z]))"
+)
+# In parentheses these are as often an atom, an argument or a remark: `r(A)`, `x(t)`, `M(H)`, `T (min)`.
+# They count as units after a name that fits, and the rest of the single letters never do.
+_DOUBTFUL = {
+    "A": _names("[Ii][a-z]{0,2}", "current"),
+    "C": _names("[Qq]", "charge"),
+    "F": _names("C", "capacit"),
+    "T": _names("B|[μµ]0H", "field|flux|induction"),
+    "G": _names("B|H", "field|flux|induction"),
+    "H": _names("L", "inductance"),
+    "S": _names("G", "conductance"),
+    "M": _names(r"c|C|\[.*\]", "conc|molarity"),
+    "D": _names("mu|μ|µ", "dipole"),
+    "P": _names("eta|η", "viscos"),
+    "e": _names("[Qq]", "charge"),
+    "b": _names("sigma|σ", "cross.?section"),
+    "d": _TIME,
+    "min": _TIME,
+    "in": _names("[LDHWdhw]", "length|diam|height|width|depth|thick|radius|size|rain"),
+    **dict.fromkeys(("t", "u", "Mg"), _names("m|M", "mass|weight|yield")),
+}
+_ARGUMENTS = {"t", "u", "b", "c", "d", "e", "D", "P", "Mg", "Ga", "site", "cell", "atom", "ion", "electron"}
+# Words that pint knows as units, but that in parentheses are remarks.
+_REMARKS = {"water", "mercury", "point", "grade", "second", "line", "link", "chain", "bag", "rod", "alpha"}
+
+
+def split_brackets(header: str) -> tuple[str, str, str]:
+    """The text before the last pair of brackets, the opening bracket and the text within."""
+    opener, depth = _CLOSERS.get(header[-1:]), 0
+    for position in reversed(range(len(header) if opener else 0)):
+        depth += (header[position] == header[-1]) - (header[position] == opener)
+        if depth == 0:
+            name = header[:position].strip()
+            kind = "[" if opener in ("[", "［") else "("
+            return (name, kind, header[position + 1 : -1].strip()) if name else (header, "", "")
+    return header, "", ""
+
+
+def split_header(text: object) -> tuple[str, Unit]:
+    """The name and unit of `name [unit]` or `name (unit)`. Parentheses that hold no unit are in the name."""
+    header = tidy(text)
+    name, bracket, inner = split_brackets(header)
+    if not bracket or (inner.isdigit() and not header.endswith(" [1]")):
+        return header, DIMENSIONLESS
+    if bracket == "[" or _holds_unit(header, name, inner):
+        return name, column_unit(name, inner)
+    return header, DIMENSIONLESS
+
+
+def _holds_unit(header: str, name: str, inner: str) -> bool:
+    """Whether the text in parentheses is a unit."""
+    if inner in _DOUBTFUL and _DOUBTFUL[inner].search(name):
+        return True
+    if inner in ("C", "F") and _TEMPERATURE.search(name):
+        return True
+    if (
+        not inner
+        or inner in _ARGUMENTS
+        or inner.lower() in _REMARKS
+        or re.fullmatch(r"[A-Z]\d|[\d.]+", inner)
+    ):
+        return False
+    if inner in _DOUBTFUL:
+        raise AmbiguousUnitError(
+            f"in the header '{header}', '{inner}' may be a unit or a part of the name. "
+            f"Write '{name} [UNIT]' with the unit, or '{header} [-]' for none"
+        )
+    try:
+        Unit.parse(inner)
+    except UnitError as error:
+        # `(g/cm33x)` was meant as a unit; `(calculated)`, `(a/b)` and `(x, y)` were not.
+        words = re.findall(r"[^\W\d]+", inner)
+        is_compound = re.search(r"[/^]", inner) and any(listed(w) for w in words if w not in _ARGUMENTS)
+        return isinstance(error, AmbiguousUnitError) or bool(is_compound and " (" in header)
+    return not re.search(r"(?<!\w)(?:log|ln|log10|exp|sin|cos|tan|sqrt|abs)\(", header[: len(name) + 1])
+
+
+def column_unit(name: str, text: str | Unit) -> Unit:
+    """The unit `text` of the column `name`. A temperature's `C` is Celsius, and its difference is kelvin."""
+    if isinstance(text, Unit):
+        return text
+    if text in ("C", "F") and _TEMPERATURE.search(name):
+        text = f"°{text}"
+    try:
+        unit = Unit.parse(text)
+        _refuse_dropped_marks(name, text, unit)
+    except UnitError as error:
+        raise type(error)(f"column '{name}': {error}") from None
+    return unit.difference if _CHANGE.search(name) else unit
+
+
+def _refuse_dropped_marks(name: str, text: str, unit: Unit) -> None:
+    """People type A for Å and C for °C. Where that is likely, neither is taken at its word."""
+    letters, powers = set(re.findall(r"[^\W\d]+", text)), dict(unit.powers)
+    beside = powers.keys() - {"A", "C", "F", "10"}
+    if "A" in letters and not beside - {"eV", "meV"} and (_LENGTH.search(name) or unit != Unit.of(A=1)):
+        raise AmbiguousUnitError(f"in the unit '{text}', write 'angstrom' or 'ampere' for 'A'")
+    for letter, word in (("C", "coulomb"), ("F", "farad")):
+        is_heat = not beside or (len(beside) > 1 and beside & {"J", "kJ", "W", "cal", "kcal", "Btu"})
+        if letter in letters and powers.get(letter, 0) < 0 and (is_heat or beside <= {"ppm", *PERCENTAGES}):
+            raise AmbiguousUnitError(f"in the unit '{text}', write '°{letter}' or '{word}' for '{letter}'")
+
+
+def join_header(name: str, unit: Unit) -> str:
+    """The header that `split_header` reads as `name` and `unit`."""
+    words = {"A": "ampere", "C": "coulomb", "F": "farad"}
+    written_out = re.sub(r"(?<![\w°])[ACF]\b", lambda letter: words[letter[0]], str(unit))
+    for header in (f"{name} [{unit}]" if unit.powers else name, f"{name} [{written_out or '-'}]"):
+        try:
+            if split_header(header) == (name, unit):
+                break
+        except UnitError:
+            continue
+    return header

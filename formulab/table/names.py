@@ -1,0 +1,43 @@
+"""Finds a name that the user typed, or says which one was probably meant."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+
+from formulab.errors import TableError
+
+_LISTED = 20
+
+
+def tidy(name: object) -> str:
+    """A name without the differences that nobody sees: runs of white space, and how accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).split())
+
+
+def nearest_match(name: str, known: Iterable[str]) -> str | None:
+    by_case = {other.casefold(): other for other in known}
+    close = difflib.get_close_matches(name.casefold(), by_case, n=1)
+    return by_case[close[0]] if close else None
+
+
+def listing(items: Iterable[object], most: int = _LISTED) -> str:
+    """`a, b, c and 17 more`."""
+    words = list(map(str, items))
+    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
+
+
+def unknown_name(name: str, known: Iterable[str], what: str = "column") -> str:
+    """The message for a name that is not among `known`."""
+    known = list(known)
+    close = nearest_match(name, known)
+    hint = f" Did you mean '{close}'?" if close else ""
+    return f"there is no {what} '{name}'.{hint} The choices are: {listing(known)}"
+
+
+def find_name(name: str, known: Iterable[str], what: str = "column") -> str:
+    """The one of `known` that `name` stands for. A whole header such as `E [eV]` finds `E`."""
+    known, typed = list(known), tidy(name)
+    for form in (typed, typed.rpartition("[")[0].strip(), typed.rpartition("(")[0].strip()):
+        if form in known:
+            return form
+    raise TableError(unknown_name(name, known, what))

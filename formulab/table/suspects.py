@@ -1,0 +1,48 @@
+"""Warns of inputs that would give a formula that fits well and means nothing."""
+
+import re
+
+import numpy as np
+
+from descriptors.arrays import Array
+from formulab.dataset import Dataset
+
+from .notices import warn
+
+_COUNTER = re.compile(
+    r"(?i)id|index|idx|row|no\.?|nr\.?|#|unnamed: \d+|(?:sample|run|row)[ _]?(?:id|no\.?|number)"
+)
+# A copy in another unit, rounded to four digits, is still closer than this to a straight line.
+_COPY = 1e-6
+
+
+def warn_of_suspects(data: Dataset, positions: Array) -> None:
+    """`positions` are those that the rows had before any was left out."""
+    for name in data.inputs:
+        values = data.columns[name]
+        if not data.units[name].powers and _counts_rows(name, values, positions):
+            warn(f"'{name}' looks like a row number; ignore it unless it is a real input")
+        for target in data.targets:
+            if _is_copy(values, target.values):
+                warn(f"'{name}' looks like a copy of the target '{target.name}'; ignore it if it is one")
+
+
+def _counts_rows(name: str, values: Array, positions: Array) -> bool:
+    if _COUNTER.fullmatch(name):
+        return len(np.unique(values)) == len(values) and not np.any(values % 1)
+    return values[0] - positions[0] in (0, 1) and bool(np.all(values - positions == values[0] - positions[0]))
+
+
+def _is_copy(values: Array, target: Array) -> bool:
+    """Judged on rows spread over the table, by a measure that one huge value does not rule."""
+    step = len(values) // 2000 + 1
+    present = np.isfinite(target[::step])
+    with np.errstate(all="ignore"):
+        x, y = (column[::step][present] for column in (values, target))
+        if len(x) < 3:
+            return False
+        x, y = (column / np.abs(column).max() for column in (x, y))
+        same_order = np.all(np.diff(y[np.lexsort((y, x))]) >= 0) or np.all(
+            np.diff(y[np.lexsort((-y, x))]) <= 0
+        )
+        return bool(same_order and 1 - np.corrcoef(x, y)[0, 1] ** 2 < _COPY)
