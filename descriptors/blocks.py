@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,29 +20,40 @@ PURE = 0
 class Block:
     """An operator on every combination of `operands`, which are positions in a pool.
 
-    In a `triangular` block both sides are the same, and each unordered pair counts once.
+    In a `triangular` block both sides are the same, and each unordered pair counts once. A `listed`
+    block pairs its sides entry by entry.
     """
 
     operator: Operator
     operands: tuple[Array, ...]
     triangular: bool = False
+    listed: bool = False
+
+    @property
+    def is_rectangle(self) -> bool:
+        return len(self.operands) == 2 and not self.listed
 
     @property
     def size(self) -> int:
         sides = [len(side) for side in self.operands]
+        if self.listed:
+            return sides[0]
         return sides[0] * (sides[0] + 1) // 2 if self.triangular else math.prod(sides)
 
     def combinations(self) -> Array:
         """The operands of each candidate, with shape (arguments, candidates)."""
+        if not self.is_rectangle:
+            return np.array(self.operands)
         if self.triangular:
             return self.operands[0][np.array(np.triu_indices(len(self.operands[0])))]
         return np.array([grid.ravel() for grid in np.meshgrid(*self.operands, indexing="ij")])
 
     def tiles(self, height: int, width: int) -> Iterator[Block]:
         """The same candidates in blocks of at most height x width."""
-        if len(self.operands) == 1:
+        if not self.is_rectangle:
             for start in range(0, self.size, height * width):
-                yield Block(self.operator, (self.operands[0][start : start + height * width],))
+                sides = tuple(side[start : start + height * width] for side in self.operands)
+                yield Block(self.operator, sides, listed=True)
             return
         left, right = self.operands
         for top in range(0, len(left), height):
@@ -73,6 +84,16 @@ def _unordered(operator: Operator, left: Array, right: Array) -> list[Block]:
         Block(operator, (both, right[~np.isin(right, both)])),
         Block(operator, (left[~shared], right)),
     ]
+
+
+def gathered(blocks: Sequence[Block], smallest: int = 200) -> list[Block]:
+    """The same candidates, with each operator's small blocks joined into one, which spares their overhead."""
+    small: dict[Operator, list[Array]] = {}
+    for block in blocks:
+        if block.size < smallest:
+            small.setdefault(block.operator, []).append(block.combinations())
+    joined = [Block(operator, tuple(np.hstack(parts)), listed=True) for operator, parts in small.items()]
+    return [block for block in blocks if block.size >= smallest] + joined
 
 
 def by_complexity(block: Block, complexity: Array) -> Iterator[tuple[int, Block]]:

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Array, Columns
-from .blocks import PURE, Block, by_complexity, lawful_blocks
-from .descriptor import Descriptor, apply
+from .blocks import PURE, Block, by_complexity, gathered, lawful_blocks
+from .descriptor import Applied, Descriptor, apply
 from .errors import FormulabError, LimitError
 from .fingerprints import fingerprints, first_alike, undefined_and_constant
 from .grammar import FIRST, Grammar, Series
@@ -121,19 +121,20 @@ class Pool:
         twin.series, twin.dropped, twin._units = dict(self.series), self.dropped.copy(), dict(self._units)
         return twin
 
-    def add(self, name: str, descriptors: Sequence[Descriptor]) -> None:
+    def add(self, name: str, descriptors: Sequence[Descriptor], keep_repeats: bool = False) -> None:
         """Adds ready descriptors as the series `name`."""
         values = np.empty((len(descriptors), self._width))
         for row, descriptor in zip(values, descriptors, strict=True):
-            row[:] = descriptor.evaluate(self.columns)
+            row[:] = self.probe(descriptor)
         complexity = np.array([descriptor.complexity for descriptor in descriptors], dtype=int)
         units = np.array([self._unit_id(descriptor.unit) for descriptor in descriptors], dtype=int)
         operands = np.zeros((len(descriptors), 2), dtype=int)
-        self._admit(name, [self._screen(values, complexity, units, np.array(descriptors, object), operands)])
+        makers = np.array(descriptors, object)
+        self._admit(name, [self._screen(values, complexity, units, makers, operands)], keep_repeats)
 
     def grow(self, series: Series) -> None:
         """Builds one more series, simplest members first."""
-        blocks = self.blocks(series)
+        blocks = gathered(self.blocks(series))
         if (size := sum(block.size for block in blocks)) * self._width > MAX_VALUES:
             raise LimitError(
                 f"series {series.name} has {size:,} descriptors on {self.rows:,} rows, "
@@ -172,6 +173,20 @@ class Pool:
         values, _, operands = self._apply(operator, operands, units=False)
         return values, operands
 
+    def probe(self, descriptor: Descriptor) -> Array:
+        """The values of any descriptor on the rows and probes."""
+        if not isinstance(descriptor, Applied):
+            return np.broadcast_to(descriptor.evaluate(self.columns), self._width)
+        arguments = [self.probe(argument) for argument in descriptor.arguments]
+        return self._mark_poles(
+            descriptor.operator, descriptor.combine(*arguments)[None], arguments[-1][None]
+        )[0]
+
+    def _mark_poles(self, operator: Operator, values: Array, last_argument: Array) -> Array:
+        if self._width > self.rows and (operator is DIVIDE or (operator.exponent or 0) < 0):
+            values[~has_one_sign(last_argument), self.rows :] = np.nan
+        return values
+
     def build(self, operator: Operator, operands: Array) -> Descriptor:
         return apply(operator, *(self[position] for position in operands))
 
@@ -208,8 +223,7 @@ class Pool:
         if operator in (ADD, SUBTRACT, DISTANCE):
             # What cancels is zero, whatever rounding the conversion of units left.
             values[np.abs(values) < 1e-13 * np.abs(arguments[0])] = 0
-        if operator is DIVIDE or (operator.exponent or 0) < 0:
-            values[~has_one_sign(arguments[-1]), self.rows :] = np.nan
+        self._mark_poles(operator, values, arguments[-1])
         if operator.symmetric and operator is not ADD:
             # a - b or b - a: keep the one that is mostly positive, whose roots may exist.
             flip = np.flatnonzero(values[:, : self.rows].sum(axis=1) < 0)
@@ -239,7 +253,7 @@ class Pool:
         self.dropped.update(undefined=int(undefined.sum()), constant=int(constant.sum()))
         return _Members(values, fingerprints(values[:, : self.rows]), *facts).pick(~undefined & ~constant)
 
-    def _admit(self, name: str, parts: list[_Members]) -> None:
+    def _admit(self, name: str, parts: list[_Members], keep_repeats: bool = False) -> None:
         if name in self.series:
             raise FormulabError(f"the pool already has a series {name}")
         known = len(self) if self.series else 0
@@ -249,7 +263,7 @@ class Pool:
         order = np.r_[:known, known + np.argsort(complexity[known:], kind="stable")]
         keep = np.ones(len(order), dtype=bool)
         firsts = first_alike(np.concatenate([part.prints for part in parts])[order])
-        keep[order[known:]] = firsts[known:] == np.arange(known, len(order))
+        keep[order[known:]] = (firsts[known:] == np.arange(known, len(order))) | keep_repeats
         self.dropped.update(repeated=int((~keep).sum()))
         masks = np.split(keep, np.cumsum([len(part.unit) for part in parts])[:-1])
         shapes = [((keep.sum(), *field.shape[1:]), field.dtype) for field in parts[0]]

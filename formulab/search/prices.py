@@ -38,24 +38,28 @@ def operator_price(operator: Operator) -> float:
 
 @dataclass(frozen=True)
 class Prices:
-    """Prices in a search that starts from `leaves`: the inputs, and the user's own descriptors."""
+    """Prices in a search that starts from `leaves`: the inputs, and the user's own descriptors.
+
+    `count` is their number, where `leaves` holds some in more than one form.
+    """
 
     leaves: frozenset[Descriptor]
+    count: int = 0
 
     def of_descriptor(self, descriptor: Descriptor) -> float:
-        return _price(self.leaves, descriptor)
+        return _price(self, descriptor)
 
     def of_term(self, descriptor: Descriptor) -> float:
         return 0.0 if descriptor == ONE else TERM + self.of_descriptor(descriptor)
 
 
 @lru_cache(maxsize=2**15)
-def _price(leaves: frozenset[Descriptor], descriptor: Descriptor) -> float:
+def _price(prices: Prices, descriptor: Descriptor) -> float:
     if isinstance(descriptor, Constant):
         return CONSTANT
     if isinstance(descriptor, Number):
         return 0.5
-    if descriptor in leaves or not isinstance(descriptor, Applied):
-        return math.log(max(2, len(leaves)))
+    if descriptor in prices.leaves or not isinstance(descriptor, Applied):
+        return math.log(max(2, prices.count or len(prices.leaves)))
     own = 0 if descriptor.is_scaling else operator_price(descriptor.operator)
-    return own + sum(_price(leaves, argument) for argument in descriptor.arguments)
+    return own + sum(_price(prices, argument) for argument in descriptor.arguments)

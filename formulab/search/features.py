@@ -1,0 +1,34 @@
+"""Descriptors that need a constant with a unit: scaled logs and exponentials, and shifts.
+
+Each constant starts from the data, so that no choice of unit shows in the result. `tuning` moves it later.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from descriptors.arrays import Array
+from descriptors.descriptor import Constant, Descriptor
+from descriptors.operators import DECAY, DISTANCE, EXP, LOG
+
+
+def with_constants(part: Descriptor, values: Array) -> list[Descriptor]:
+    """What `part`, which has these values, becomes with one constant of its unit."""
+    low, middle, high = np.sort(values)[[0, len(values) // 2, -1]].tolist()
+    if len(np.unique(values)) < 4:
+        return []
+    spread = Constant(part.unit, (high - low) / 2)
+    made: list[Descriptor] = (
+        [DECAY(part / spread)] if low > -20 * spread.value and low < 20 * spread.value else []
+    )
+    if abs(high) < 20 * spread.value:
+        made.append(EXP(part / spread))
+    if middle:
+        centre = Constant(part.unit, middle)
+        made += [part - centre, DISTANCE(part, centre)]
+        if low > 0:
+            made += [LOG(part / centre), DECAY(centre / part)]
+    if low >= 0:
+        shift = Constant(part.unit, middle or spread.value)
+        made += [part + shift, LOG(1 + part / shift)]
+    return made

@@ -1,0 +1,165 @@
+"""The descriptors that a subset search can reach: layers of operators, and the neighbours of held terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from descriptors.arrays import Array, Columns
+from descriptors.blocks import Block, by_complexity, gathered
+from descriptors.descriptor import Applied, Descriptor
+from descriptors.fingerprints import fingerprints, first_alike
+from descriptors.grammar import DEFAULT_OPERATORS, FIRST, Rule, Series, layer
+from descriptors.operators import DIVIDE, MULTIPLY, power
+from descriptors.pool import Pool, has_one_sign
+
+from ..settings import Settings
+from .factors import factors, product
+from .features import with_constants
+from .guards import probes
+from .operators import is_permitted, permitted
+from .prices import Prices, operator_price
+
+# Budgets count values, that is descriptors times rows, so that a result does not depend on the machine.
+_STORED = 1e7
+_SWEPT = 4e7
+_STORED_ON_REQUEST = 8e7
+_SWEPT_ON_REQUEST = 3e11
+# What evaluating a candidate directly costs, against screening it by matrix products.
+_DIRECT_WORK = 3
+ITSELF = power(1)
+
+
+@dataclass(frozen=True)
+class Region:
+    """Stored descriptors, and the blocks of candidates to screen above them."""
+
+    pool: Pool
+    blocks: list[Block]
+    prices: Prices
+
+    @cached_property
+    def member_prices(self) -> Array:
+        return self.pool.total(self.prices.of_descriptor, operator_price)
+
+    @cached_property
+    def poles(self) -> tuple[Array, Array]:
+        """Which members have a pole in or near the data, and which would give one as a divisor."""
+        probed = self.pool.probed
+        return ~np.isfinite(probed.sum(axis=1)), ~has_one_sign(probed)
+
+    @property
+    def size(self) -> int:
+        return sum(block.size for block in self.blocks)
+
+
+class Space:
+    """Built from the inputs and settings alone, so that any machine can build the same one."""
+
+    def __init__(self, inputs: Sequence[Descriptor], columns: Columns, settings: Settings) -> None:
+        self.columns, self.settings = columns, settings
+        self.operators = permitted(DEFAULT_OPERATORS, settings)
+        # An input that is always negative enters with its sign turned, so that it has roots and a log.
+        leaves = [-leaf if leaf.evaluate(columns).max() <= 0 else leaf for leaf in inputs]
+        self.prices = Prices(
+            frozenset([*leaves, *inputs, *settings.descriptors]), len(inputs) + len(settings.descriptors)
+        )
+        self.layers = self._layers(Pool([*leaves, *settings.descriptors], columns, probes=probes(columns)))
+
+    def _layers(self, pool: Pool) -> Region:
+        depth, stored, swept = 2, _STORED, _SWEPT
+        if self.settings.depth is not None:
+            # More terms take more sweeps, each with more products.
+            depth, stored = self.settings.depth, _STORED_ON_REQUEST
+            swept = max(_SWEPT, _SWEPT_ON_REQUEST / (self.settings.max_terms or 8) ** 3)
+        top: list[Block] = []
+        older: list[str] = []
+        newest = [FIRST]
+        if depth:
+            pool.add("with constants", self._with_constants(list(pool)))
+        for level in range(1, depth + 1):
+            series = layer(f"layer {level}", self.operators, newest, older)
+            storable = _storable(pool, series, stored) if level < depth else None
+            if storable is None:
+                top = _affordable(pool, _without_inverses(pool, pool.blocks(series)), swept)
+                break
+            pool.grow(storable)
+            older, newest = [*older, *newest], [series.name, *(["with constants"] if level == 1 else [])]
+        return Region(pool, [Block(ITSELF, (np.arange(len(pool)),)), *top], self.prices)
+
+    def around(self, terms: Iterable[Descriptor]) -> Region:
+        """The terms and their parts, each grown by one operator. Repeated, this reaches any depth."""
+        parts = list(dict.fromkeys(part for term in terms for part in _parts(term)))
+        pool = self.layers.pool.copy()
+        known = list(pool.series)
+        pool.add("parts", parts, keep_repeats=True)
+        pool.add("parts with constants", self._with_constants(parts))
+        pool.grow(Series("unary", [Rule(op, "parts") for op in self.operators if op.arity == 1]))
+        new = [name for name in pool.series if name not in known]
+        binary = [operator for operator in self.operators if operator.arity == 2]
+        rules = [Rule(operator, "parts", [*known, *new]) for operator in binary]
+        rules += [Rule(operator, known, "parts") for operator in binary if not operator.symmetric]
+        blocks = _affordable(pool, pool.blocks(Series("grown", rules)), _SWEPT)
+        return Region(
+            pool, [Block(ITSELF, (np.arange(len(self.layers.pool), len(pool)),)), *blocks], self.prices
+        )
+
+    def _with_constants(self, parts: Sequence[Descriptor]) -> list[Descriptor]:
+        made = (new for part in parts for new in with_constants(part, part.evaluate(self.columns)))
+        return [descriptor for descriptor in made if is_permitted(descriptor, self.settings)]
+
+
+def _parts(term: Descriptor) -> list[Descriptor]:
+    """The term, the term without each of its factors, and what stands inside each factor."""
+    powers = factors(term)
+    pruned = [product({base: p for base, p in powers.items() if base != dropped}) for dropped in powers]
+    inner = [part for base in powers for part in base.walk()]
+    return [p for p in (term, *pruned, *inner) if p.names and not (isinstance(p, Applied) and p.is_scaling)]
+
+
+def _storable(pool: Pool, series: Series, budget: float) -> Series | None:
+    """The series, cut to the most operators at which it fits in memory."""
+    sizes = np.zeros(2 * int(pool.complexity.max(initial=0)) + 2)
+    for block in pool.blocks(series):
+        for complexity, part in by_complexity(block, pool.complexity):
+            sizes[complexity] += part.size
+    fits = np.flatnonzero(np.cumsum(sizes) * pool.probed.shape[1] <= budget)[-1]
+    return (
+        None if fits == 0 else replace(series, max_complexity=None if fits == len(sizes) - 1 else int(fits))
+    )
+
+
+def _without_inverses(pool: Pool, blocks: list[Block]) -> list[Block]:
+    """Leaves out f/g where the pool has 1/g and it is no more complex, since f·(1/g) is screened too."""
+    if not any(block.operator is MULTIPLY for block in blocks):
+        return blocks
+    with np.errstate(all="ignore"):
+        chunks = np.array_split(pool.values, 1 + len(pool) // 4096)
+        prints = [fingerprints(chunk) for chunk in chunks] + [fingerprints(1 / chunk) for chunk in chunks]
+    inverse = np.minimum(first_alike(np.vstack(prints))[len(pool) :], len(pool))
+    needed = np.r_[pool.complexity, np.inf][inverse] > pool.complexity
+    kept = (
+        Block(DIVIDE, (block.operands[0], block.operands[1][needed[block.operands[1]]]))
+        if block.operator is DIVIDE
+        else block
+        for block in blocks
+    )
+    return [block for block in kept if block.size]
+
+
+def _affordable(pool: Pool, blocks: list[Block], budget: float) -> list[Block]:
+    """As many of the candidates as the budget allows, simplest first."""
+
+    def work(block: Block) -> float:
+        return block.size * pool.rows * (1 if block.operator in (MULTIPLY, DIVIDE) else _DIRECT_WORK)
+
+    if sum(map(work, blocks)) <= budget:
+        return gathered(blocks)
+    parts = [part for block in blocks for part in by_complexity(block, pool.complexity)]
+    ordered = [block for _, block in sorted(parts, key=lambda part: (part[0], work(part[1]) / part[1].size))]
+    return gathered(
+        ordered[: np.searchsorted(np.cumsum([work(block) for block in ordered]), budget, "right")]
+    )
