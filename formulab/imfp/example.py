@@ -8,12 +8,19 @@ from typing import Any
 
 import pandas as pd
 
+from descriptors import Unit
+from formulab.errors import TableError
+from formulab.table.match import match_columns
+from formulab.table.read import read_table
+
+from .constants import REST_ENERGY
+from .materials import HEADERS
+
 TARGET = "imfp"
 GROUP = "material"
 PROTOTYPE = (
-    "alpha*E/(Ep**2*beta*log(gamma*alpha*E)); "
-    "alpha = (1 + E/(2*510998.9[eV]))/(1 + E/510998.9[eV])**2; "
-    "beta=0.2, gamma=0.1"
+    "alpha*E/(Ep^2*beta*ln(gamma*alpha*E)); alpha = (1 + E/(2*mc2))/(1 + E/mc2)^2; "
+    f"mc2 := {REST_ENERGY} [eV]; beta = 0.2; gamma = 0.1"
 )
 DEFAULTS: dict[str, Any] = {"loss": "relative", "max_terms": 5}
 NOTE = (
@@ -21,7 +28,6 @@ NOTE = (
     "level; their slope is mostly assumed, so gamma's descriptors are no discovery. "
     "formulab/data/README.md gives the method, and how to use the published tables instead."
 )
-PROPERTIES = ["Z", "M [g/mol]", "rho [g/cm^3]", "Nv", "Eg [eV]", "Ei [eV]", "R [pm]", "Ep [eV]"]
 
 
 def bundled(name: str) -> pd.DataFrame:
@@ -31,6 +37,20 @@ def bundled(name: str) -> pd.DataFrame:
 
 
 def table(curves: str | Path | None = None) -> pd.DataFrame:
-    """A row for each material and energy: the material's properties, `E [eV]` and `imfp [nm]`."""
-    points = bundled("curves") if curves is None else pd.read_csv(curves)
-    return bundled("materials")[[GROUP, *PROPERTIES]].merge(points, on=GROUP)
+    """A row for each material and energy: the material's properties, `E [eV]` and `imfp [nm]`.
+
+    `curves` is a file with the columns material, E and imfp, to use in place of the reconstructed curves.
+    """
+    materials = bundled("materials")[[GROUP, *HEADERS.values()]]
+    points = bundled("curves") if curves is None else _read_curves(curves)
+    if unknown := sorted(set(map(str, points[GROUP])) - set(materials[GROUP])):
+        raise TableError(f"formulab/data/materials.csv has no material named {', '.join(unknown)}")
+    return materials.merge(points, on=GROUP)
+
+
+def _read_curves(path: str | Path) -> pd.DataFrame:
+    given = read_table(path, only=["E", TARGET])
+    if GROUP not in given:
+        raise TableError(f"the curves need a column '{GROUP}'")
+    columns = match_columns(given, {"E": Unit.of(eV=1), TARGET: Unit.of(nm=1)})
+    return pd.DataFrame({GROUP: given[GROUP], "E [eV]": columns["E"], "imfp [nm]": columns[TARGET]})

@@ -1,0 +1,47 @@
+"""Electrons' kinetic energies, as users give them."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from descriptors.arrays import Array
+from formulab.errors import FormulabError, LimitError
+
+MAX_ENERGY = 1e6  # eV
+MAX_POINTS = 2000  # in a range
+DEFAULT_POINTS = 25
+
+
+def checked_energies(energies: ArrayLike) -> Array:
+    """A number or a list of them, in eV, as a flat array."""
+    values = np.atleast_1d(np.asarray(energies, dtype=float))
+    if values.ndim > 1 or not values.size:
+        raise FormulabError("the energies must be one number or a flat list of numbers")
+    if not (values > 0).all():
+        raise FormulabError(f"an energy must be above 0 eV, not {values[~(values > 0)][0]:g}")
+    if values.max() > MAX_ENERGY:
+        raise LimitError(f"the energy {values.max():g} eV is past the limit of 1 MeV")
+    return values
+
+
+def parse_energies(text: str) -> Array:
+    """Reads `100,1486.6`, and `50:2000` or `50:2000:40` for energies in equal ratios."""
+    return np.concatenate([_parse_part(part) for part in text.split(",")])
+
+
+def _parse_part(text: str) -> Array:
+    try:
+        numbers = [float(number) for number in text.split(":", 2)]
+    except ValueError:
+        raise FormulabError(
+            f"cannot read the energy {text!r}; give eV as 1000, as 100,500,1000 or as FIRST:LAST[:COUNT]"
+        ) from None
+    ends = checked_energies(numbers[:2])
+    if len(numbers) == 1:
+        return ends
+    count = numbers[2] if len(numbers) == 3 else DEFAULT_POINTS
+    if count not in range(2, MAX_POINTS + 1):
+        raise FormulabError(f"the count in {text!r} must be a whole number from 2 to {MAX_POINTS}")
+    between = np.geomspace(ends[0], ends[1], int(count))[1:-1]
+    return np.array([ends[0], *(float(f"{energy:.5g}") for energy in between), ends[1]])
