@@ -1,0 +1,73 @@
+"""A prototype whose slots are sums of descriptors, with their coefficients."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from descriptors.arrays import Array, Columns
+from descriptors.descriptor import ONE
+
+from ..dataset import Dataset
+from ..search.problem import Term
+from .loss import Loss
+from .prototype import Prototype
+
+if TYPE_CHECKING:
+    import sympy
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What a search works on. It predicts the target in its absolute unit: kelvin for Celsius.
+
+    Attributes:
+        coefficients: One for each term. A slot without terms is zero.
+        exact: By position, the coefficients that are exact numbers such as 1/2 or 4*pi.
+    """
+
+    prototype: Prototype
+    terms: tuple[Term, ...]
+    coefficients: Array
+    exact: dict[int, sympy.Expr] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        """The number of terms, without the intercepts."""
+        return sum(term.descriptor != ONE for term in self.terms)
+
+    def slot_values(self, columns: Columns) -> Array:
+        """Each slot at each row: slots x rows."""
+        with np.errstate(all="ignore"):
+            shares = membership(self.terms, self.prototype) * self.coefficients
+            return shares @ term_values(self.terms, columns)
+
+    def predict(self, columns: Columns) -> Array:
+        return self.prototype.value(columns, self.slot_values(columns))
+
+    def error(self, data: Dataset, loss: Loss) -> float:
+        unit = data.target.unit
+        return loss.error(data, unit.absolute.convert(self.predict(data.columns), unit))
+
+
+def intercepts(prototype: Prototype) -> tuple[Term, ...]:
+    """The terms that make each slot a constant."""
+    return tuple(Term(ONE, slot) for slot in range(len(prototype.slots)))
+
+
+def term_values(terms: Sequence[Term], columns: Columns, rows: int | None = None) -> Array:
+    """Each term's descriptor at each row: terms x rows."""
+    if rows is None:
+        rows = max((np.size(column) for column in columns.values()), default=1)
+    values = np.empty((len(terms), rows))
+    for position, term in enumerate(terms):
+        values[position] = 1.0 if term.descriptor is ONE else term.descriptor.evaluate(columns)
+    return values
+
+
+def membership(terms: Sequence[Term], prototype: Prototype) -> Array:
+    """One where a term is in a slot: slots x terms."""
+    return np.eye(len(prototype.slots))[:, [term.slot for term in terms]]

@@ -1,0 +1,230 @@
+"""The outer shape of a formula, with slots that a fit or a search fills."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from descriptors.arrays import Array, Columns
+from descriptors.units import Unit
+
+from ..errors import LimitError, PrototypeError
+from ..formula.dimensions import OPEN, Analysis
+from ..formula.program import Program, constant_value
+from ..formula.syntax import quote, read_statements
+from ..formula.text import expression_text
+from ..formula.tree import Name, Node, Number, call, check_size, inline, names, product, walk
+from .curve import Curve, is_linear
+
+if TYPE_CHECKING:
+    import sympy
+
+MAX_SLOTS = 50
+
+
+class Shape(NamedTuple):
+    """A prototype for one target, with its conversions written out and the unit of each slot and definition."""
+
+    tree: Node
+    definitions: dict[str, Node]
+    units: dict[str, Unit]
+
+
+@dataclass(frozen=True, repr=False)
+class Prototype:
+    """A formula with named slots. Make one with `parse` or `from_expr`.
+
+    Attributes:
+        tree: The formula as it was given.
+        slots: The names that are neither columns nor definitions, by first appearance.
+        starts: For each slot, the value at which a fit starts, or None.
+        units: Of the columns that it reads, and of the slots and definitions that were given one.
+        converted: The conversions between its columns' units are written out already.
+        target: The unit of its value. `fit` sets this where the value needs converting.
+    """
+
+    tree: Node
+    slots: tuple[str, ...]
+    starts: tuple[float | None, ...]
+    definitions: tuple[tuple[str, Node], ...] = ()
+    units: tuple[tuple[str, Unit], ...] = ()
+    converted: bool = False
+    target: Unit | None = field(default=None, compare=False)
+
+    @staticmethod
+    def parse(text: str, units: Mapping[str, Unit | str]) -> Prototype:
+        """Reads `b1*(1 - exp(-b2*x)); b1 = 500`. `units` has the table's columns; other names are slots."""
+        main, *others = read_statements(text, units)
+        starts: dict[str, float] = {}
+        definitions: dict[str, Node] = {}
+        declared = dict(units)
+        for name, unit, tree, fixed in others:
+            assert name is not None
+            if name in units:
+                raise PrototypeError(f"{name!r} is a column, so the prototype cannot give it a value")
+            value = None if fixed else constant_value(tree)
+            if value is None:
+                definitions[name] = tree
+            else:
+                unit = unit or _unit_of(tree)
+                starts[name] = value if unit is None else unit.convert(value, unit.absolute)
+            if unit is not None:
+                declared[name] = unit.absolute
+        prototype = _build(main.tree, definitions, units, declared, starts, converted=False)
+        prototype.shape(None)
+        return prototype
+
+    @staticmethod
+    def from_expr(
+        expr: sympy.Expr, units: Mapping[str, Unit | str], starts: Mapping[str, float] | None = None
+    ) -> Prototype:
+        """From sympy. A column's symbol is its reading in its own unit, as in `Descriptor.form`.
+
+        So nothing is converted, and a unit that no slot can carry goes to a constant factor of 1.
+        """
+        from ..formula.symbolic import from_sympy
+
+        tree = from_sympy(expr)
+        check_size({"": tree})
+        return _build(tree, {}, units, units, starts or {}, converted=True)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that it reads."""
+        return tuple(
+            name for name in names(inline(self.tree, dict(self.definitions))) if name not in self.slots
+        )
+
+    def shape(self, target: Unit | None) -> Shape:
+        """Raises a DimensionError if the prototype is unsound, or cannot give `target`."""
+        return _shape(self, target)
+
+    def giving(self, target: Unit) -> Prototype:
+        """This prototype, with its value in `target`."""
+        if self.converted or self.target == target:
+            return self
+        return _giving(self, target)
+
+    def slot_units(self, target: Unit) -> tuple[Unit, ...]:
+        units = self.shape(target.absolute).units
+        return tuple(units[name] for name in self.slots)
+
+    @cached_property
+    def _numeric(self) -> tuple[Node, dict[str, Node]]:
+        return (self.tree, dict(self.definitions)) if self.converted else self.shape(self.target)[:2]
+
+    @cached_property
+    def program(self) -> Program:
+        tree, definitions = self._numeric
+        return Program([tree], definitions)
+
+    @cached_property
+    def expr(self) -> sympy.Expr:
+        from ..formula.symbolic import to_sympy
+
+        return to_sympy(*self._numeric)
+
+    @cached_property
+    def is_linear(self) -> bool:
+        return is_linear(self.program, self.slots)
+
+    def curve(self, columns: Columns) -> Curve:
+        missing = [name for name in self.columns if name not in columns]
+        if missing:
+            raise PrototypeError(f"the prototype needs the number column {missing[0]!r}")
+        with np.errstate(all="ignore"):
+            used = {name: np.asarray(columns[name], dtype=float) for name in self.columns}
+            return Curve(self.program, self.slots, used)
+
+    def value(self, columns: Columns, slots: Sequence[Any] | Array) -> Array:
+        """The value at each row, from a number or an array for each slot; not finite where undefined."""
+        with np.errstate(all="ignore"):
+            return self.curve(columns).value([np.asarray(slot, dtype=float) for slot in slots])
+
+    def jacobian(self, columns: Columns, slots: Sequence[Any] | Array) -> Array:
+        """The derivative of the value in each slot: slots x rows."""
+        curve = self.curve(columns)
+        with np.errstate(all="ignore"):
+            value = curve.value([np.asarray(slot, dtype=float) for slot in slots])
+            return np.array(np.broadcast_arrays(value, *curve.slopes())[1:])
+
+    def __str__(self) -> str:
+        """Text that `parse` reads back."""
+        units = {name: f" [{unit}]" for name, unit in self.units if unit.powers}
+        fixed = [
+            f"{quote(name)} {'=' if names(t) else ':='} {expression_text(t)}" for name, t in self.definitions
+        ]
+        pairs = zip(self.slots, self.starts, strict=True)
+        starts = [
+            f"{quote(name)} = {start!r}{units.get(name, '')}" for name, start in pairs if start is not None
+        ]
+        return "; ".join([expression_text(self.tree), *fixed, *starts])
+
+    def __repr__(self) -> str:
+        return f"Prototype({str(self)!r})"
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        # Leaves out what is cached, and keeps the identity of the two standard shapes.
+        if self is PLAIN or self is EXPONENTIAL:
+            return "PLAIN" if self is PLAIN else "EXPONENTIAL"
+        return Prototype, tuple(getattr(self, part.name) for part in fields(self))
+
+
+def _unit_of(tree: Node) -> Unit | None:
+    """The unit of a start value, if it was given one."""
+    if isinstance(tree, Number):
+        return tree.unit if tree.unit.powers else None
+    if any(isinstance(part, Number) and part.unit.powers for part in walk(tree)):
+        raise PrototypeError(
+            f"a start value is one number, not {expression_text(tree)}; fix a constant with :="
+        )
+    return None
+
+
+def _build(
+    tree: Node,
+    definitions: dict[str, Node],
+    columns: Mapping[str, object],
+    units: Mapping[str, Unit | str],
+    starts: Mapping[str, float],
+    converted: bool,
+) -> Prototype:
+    used = names(inline(tree, definitions))
+    slots = tuple(name for name in used if name not in columns)
+    if not slots:
+        raise PrototypeError("the prototype has no slot to fit: every name in it is a column or a definition")
+    if len(slots) > MAX_SLOTS:
+        raise LimitError(f"the prototype has {len(slots)} slots, past the limit of {MAX_SLOTS}")
+    reached = names(tree, *definitions.values())
+    for name in (*starts, *definitions):
+        if name not in (slots if name in starts else reached):
+            raise PrototypeError(
+                f"{name!r} is given a value, but the prototype's slots are {', '.join(slots)}"
+            )
+    known = tuple((name, Unit.parse(units[name])) for name in reached if name in units)
+    first = tuple(float(starts[name]) if name in starts else None for name in slots)
+    return Prototype(tree, slots, first, tuple(definitions.items()), known, converted)
+
+
+@lru_cache(maxsize=256)
+def _giving(prototype: Prototype, target: Unit) -> Prototype:
+    prototype.shape(target)
+    return replace(prototype, target=target)
+
+
+@lru_cache(maxsize=256)
+def _shape(prototype: Prototype, target: Unit | None) -> Shape:
+    definitions = dict(prototype.definitions)
+    analysis = Analysis(definitions, dict(prototype.units), "converted" if prototype.converted else "strict")
+    tree = product(Number(1.0, OPEN), prototype.tree) if prototype.converted else prototype.tree
+    tree, _ = analysis.require(tree, target, "the target")
+    units = {name: analysis.unit(name) for name in (*prototype.slots, *definitions)}
+    return Shape(analysis.final(tree), {name: analysis.definition(name) for name in definitions}, units)
+
+
+PLAIN = Prototype(Name("slot"), ("slot",), (None,), converted=True)
+EXPONENTIAL = Prototype(call("exp", Name("slot")), ("slot",), (None,), converted=True)

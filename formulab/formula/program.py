@@ -1,0 +1,91 @@
+"""Trees as a flat list of numpy steps, in which a repeated part is computed once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .functions import FUNCTIONS
+from .tree import Call, Name, Node, Number, names
+
+
+class Step(NamedTuple):
+    """Fills `register` with `function` of the registers `arguments`. `node` is the part that it computes."""
+
+    register: int
+    function: str
+    arguments: tuple[int, ...]
+    node: Node
+
+
+class Program:
+    """The steps that compute `roots`.
+
+    Attributes:
+        inputs: The register of each name that is not a definition.
+        results: The register of each root.
+    """
+
+    def __init__(self, roots: Iterable[Node], definitions: Mapping[str, Node]) -> None:
+        self.inputs: dict[str, int] = {}
+        self.steps: list[Step] = []
+        self._numbers: list[Any] = []
+        known: dict[object, int] = {}
+
+        def register(key: object, value: float | None = None) -> int:
+            if key not in known:
+                known[key] = len(self._numbers)
+                self._numbers.append(None if value is None else np.float64(value))
+            return known[key]
+
+        def step(node: Call, *arguments: int) -> int:
+            key = (node.function, arguments)
+            if key not in known:
+                self.steps.append(Step(register(key), node.function, arguments, node))
+            return known[key]
+
+        def add(node: Node) -> int:
+            if isinstance(node, Number):
+                return register(node.value, node.value)
+            if isinstance(node, Name):
+                if node.name in definitions:
+                    return add(definitions[node.name])
+                return self.inputs.setdefault(node.name, register(node.name))
+            arguments = [add(argument) for argument in node.arguments]
+            if len(arguments) > 2:
+                return reduce(lambda left, right: step(node, left, right), arguments)
+            return step(node, *arguments)
+
+        self.results = [add(root) for root in roots]
+
+    def load(self, values: Mapping[str, Any]) -> list[Any]:
+        """Fresh registers, holding the numbers and those inputs that `values` has."""
+        registers = self._numbers.copy()
+        for name, position in self.inputs.items():
+            registers[position] = values.get(name)
+        return registers
+
+    def run(self, values: Mapping[str, Any]) -> list[Any]:
+        """All registers; not finite where a step is undefined."""
+        with np.errstate(all="ignore"):
+            return execute(self.steps, self.load(values))
+
+    def __call__(self, values: Mapping[str, Any]) -> list[Any]:
+        registers = self.run(values)
+        return [registers[position] for position in self.results]
+
+
+def execute(steps: Iterable[Step], registers: list[Any]) -> list[Any]:
+    for register, function, arguments, _ in steps:
+        registers[register] = FUNCTIONS[function].value(*[registers[position] for position in arguments])
+    return registers
+
+
+def constant_value(node: Node) -> float | None:
+    """The value of a tree of numbers, or None if it holds a name."""
+    if isinstance(node, Number):
+        return node.value
+    return None if names(node) else float(Program([node], {})({})[0])

@@ -1,0 +1,125 @@
+"""Trees to and from sympy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+
+import sympy
+
+from descriptors.quantity import Quantity
+
+from ..errors import PrototypeError
+from .functions import FUNCTIONS
+from .tree import PI, UNITY, Call, Name, Node, Number, call, negative, product, quotient, signed, total
+
+_FROM_SYMPY = {f.spelling("sympy"): name for name, f in FUNCTIONS.items() if f.spellings and name != "log10"}
+_RECIPROCALS = {"cot": "tan", "sec": "cos", "csc": "sin", "coth": "tanh", "sech": "cosh", "csch": "sinh"}
+
+
+def to_sympy(node: Node, definitions: Mapping[str, Node]) -> sympy.Expr:
+    """`node` in plain symbols and numbers, with the definitions written out."""
+    if isinstance(node, Name):
+        defined = definitions.get(node.name)
+        return sympy.Symbol(node.name) if defined is None else to_sympy(defined, definitions)
+    if isinstance(node, Number):
+        whole = node.value.is_integer() and abs(node.value) < 1e6
+        return sympy.Integer(int(node.value)) if whole else sympy.Float(node.value)
+    parts = [to_sympy(argument, definitions) for argument in node.arguments]
+    special: dict[str, Callable[..., sympy.Expr]] = {
+        "+": sympy.Add,
+        "*": sympy.Mul,
+        "/": lambda a, b: a / b,
+        "^": _power,
+        "neg": lambda a: -a,
+        "pi": lambda: sympy.pi,
+        "log10": lambda a: sympy.log(a, 10),
+    }
+    return (special.get(node.function) or getattr(sympy, FUNCTIONS[node.function].spelling("sympy")))(*parts)
+
+
+def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    if exponent.is_Float and float(exponent) == round(float(exponent), 4):
+        exponent = sympy.Rational(repr(float(exponent)))
+    # sympy raises exact numbers to exact powers, however many digits that takes.
+    if exponent.is_Rational and any(
+        abs(exponent) * (abs(part.p) * part.q - 1).bit_length() > 1000 for part in base.atoms(sympy.Rational)
+    ):
+        exponent = sympy.Float(exponent)
+    return base**exponent
+
+
+def _constant(quantity: Quantity) -> Node:
+    return Number(quantity.value, quantity.unit, coefficient=quantity.value != 1, error=quantity.error)
+
+
+def from_sympy(expr: sympy.Expr, constant: Callable[[Quantity], Node] = _constant) -> Node:
+    """`expr` as an author would write it: one fraction bar, numbers first, and a sum's minus signs last."""
+
+    def convert(part: sympy.Expr) -> Node:
+        if isinstance(part, Quantity):
+            return constant(part)
+        if part.is_Symbol:
+            return Name(part.name)
+        if part.is_Rational:
+            return quotient(Number(float(part.p)), Number(float(part.q)))
+        if part is sympy.pi:
+            return PI
+        if part is sympy.E:
+            return call("exp", UNITY)
+        if part.is_Float or part.is_NumberSymbol:
+            return Number(float(part))
+        if part.is_Add:
+            terms = [convert(term) for term in part.as_ordered_terms()]
+            return total(*sorted(terms, key=lambda term: (signed(term)[0], _place_in_sum(term))))
+        if part.is_Mul or part.is_Pow:
+            return fraction(part)
+        return function(type(part).__name__, [convert(argument) for argument in part.args])
+
+    def fraction(part: sympy.Expr) -> Node:
+        number, rest = part.as_coeff_Mul()
+        size = abs(number)
+        above, below = size.as_numer_denom() if size.is_Rational else (size, 1)
+        top: list[Node] = [Number(float(above))]
+        bottom: list[Node] = [Number(float(below))]
+        factors = sorted(rest.as_ordered_factors(), key=_place_in_product)
+        for base, exponent in (factor.args if factor.is_Pow else (factor, sympy.S.One) for factor in factors):
+            # Alone, x^-0.2 reads better than 1/x^0.2.
+            alone = len(factors) == 1 and not (2 * exponent).is_Integer
+            under = exponent.is_Number and exponent < 0 and not alone
+            (bottom if under else top).append(power(convert(base), -exponent if under else exponent))
+        node = quotient(product(*top), product(*bottom))
+        return negative(node) if number < 0 else node
+
+    def power(base: Node, exponent: sympy.Expr) -> Node:
+        if exponent == 1:
+            return base
+        if exponent == sympy.S.Half:
+            return call("sqrt", base)
+        decimal = exponent.is_Rational and 10**6 % exponent.q == 0 and exponent.q not in (2, 4)
+        return call("^", base, Number(float(exponent)) if decimal else convert(exponent))
+
+    def function(name: str, arguments: list[Node]) -> Node:
+        if name in ("re", "conjugate"):
+            return arguments[0]
+        if name in _RECIPROCALS:
+            return quotient(UNITY, call(_RECIPROCALS[name], *arguments))
+        if name in ("Min", "Max"):
+            return reduce(lambda a, b: call(_FROM_SYMPY[name], a, b), arguments)
+        if name not in _FROM_SYMPY:
+            raise PrototypeError(f"a formula cannot hold {name}; it may use {', '.join(_FROM_SYMPY)}")
+        return Call(_FROM_SYMPY[name], tuple(arguments))
+
+    return convert(expr)
+
+
+def _place_in_sum(term: Node) -> int:
+    """`1 + x`, but `x + 273.15`."""
+    return (0 if term == UNITY else 2) if isinstance(term, Number) else 1
+
+
+def _place_in_product(factor: sympy.Expr) -> int:
+    base = factor.base if factor.is_Pow else factor
+    if factor.is_number or isinstance(base, Quantity):
+        return 0
+    return 1 if base.is_Symbol else 3 if isinstance(base, sympy.Function) else 2

@@ -1,0 +1,243 @@
+"""Text to trees. Only arithmetic and the functions in `FUNCTIONS` are read, and nothing is executed."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple, NoReturn
+
+from descriptors.units import Unit
+
+from ..errors import LimitError, PrototypeError
+from .functions import FUNCTIONS, takes
+from .program import constant_value
+from .tree import MAX_NESTING, PI, Call, Name, Node, Number, call, check_size, negative
+
+MAX_LENGTH = 20_000
+
+_TOKEN = re.compile(
+    r"""(?P<space>\s+|\#[^\n]*)
+    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    |(?P<name>[^\W\d]\w*)
+    |(?P<quoted>`[^`]*`|'[^']*'|"(?:[^"\\]|\\.)*")
+    |(?P<unit>\[[^\[\]\n]*\])
+    |(?P<sign>\*\*|:=|[-+*/^(),;=−×·])
+    |(?P<other>.)""",
+    re.VERBOSE,
+)
+_SIGNS = {"**": "^", "−": "-", "×": "*", "·": "*"}
+_ALIASES = {"log": "ln", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "pow": "^"}
+_CALLABLE = [name for name, function in FUNCTIONS.items() if function.spellings]
+_QUOTING = "put a name with spaces or signs in backticks, as in `band gap`"
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+
+
+class Statement(NamedTuple):
+    """`name [unit] = tree`. The first may have no name. `fixed` says that it was written with `:=`."""
+
+    name: str | None
+    unit: Unit | None
+    tree: Node
+    fixed: bool
+
+
+def quote(name: str) -> str:
+    """`name` as the parser reads it."""
+    if name.isidentifier() and re.fullmatch(r"[^\W\d]\w*", name) and name not in ("pi", "π", "where"):
+        return name
+    if name.isprintable() and "`" not in name:
+        return f"`{name}`"
+    return json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def read_statements(text: str, columns: Collection[str]) -> list[Statement]:
+    """The statements of `text`, which new lines, semicolons or commas keep apart."""
+    statements = _Parser(text, columns).statements()
+    seen: set[str | None] = set()
+    for name, *_ in statements:
+        if name in seen:
+            raise PrototypeError(f"{name!r} is given twice")
+        seen.add(name)
+    check_size({statement.name or "": statement.tree for statement in statements})
+    return statements
+
+
+def split_legend(text: str) -> tuple[str, dict[str, Unit] | None]:
+    """The equations of a printed formula, and the units that its `where` lines give, if it has them."""
+    equations = text.partition("\ncoefficients:")[0]
+    found = re.search(r"^where\s(.*)", equations, re.MULTILINE | re.DOTALL)
+    if found is None:
+        return equations, None
+    return text[: found.start()], _Parser(found[1], ()).legend()
+
+
+class _Parser:
+    def __init__(self, text: str, columns: Collection[str]) -> None:
+        if len(text) > MAX_LENGTH:
+            raise LimitError(f"the formula has {len(text):,} characters, past the limit of {MAX_LENGTH:,}")
+        self.text = text
+        self.tokens = [*self._tokens(), *[Token("end", "", len(text))] * 3]
+        self.position = self.depth = 0
+        # A column or a definition may be called e or pi. Once pi is quoted, the bare word is the number.
+        pairs = zip(self.tokens, self.tokens[1:], strict=False)
+        defined = {token.text for token, after in pairs if after.kind in ("=", ":=", "unit")}
+        quoted = {token.text for token in self.tokens if token.kind == "quoted"}
+        self.taken = {*columns, *defined} - (quoted - {"e"})
+
+    def _tokens(self) -> Iterator[Token]:
+        for found in _TOKEN.finditer(self.text):
+            token = Token(found.lastgroup or "", found[0], found.start())
+            if token.kind == "other":
+                self.fail(f"cannot read {token.text!r}; {_QUOTING}", token)
+            elif token.kind == "sign":
+                yield token._replace(kind=_SIGNS.get(token.text, token.text))
+            elif token.kind == "quoted":
+                try:
+                    name = json.loads(token.text, strict=False) if token.text[0] == '"' else token.text[1:-1]
+                except ValueError:
+                    self.fail("this name has a broken escape; put it in backticks", token)
+                yield token._replace(text=name)
+            elif token.kind != "space":
+                yield token
+
+    def fail(self, message: str, token: Token) -> NoReturn:
+        before = self.text[: token.start].rpartition("\n")[2][-50:]
+        after = self.text[token.start :].partition("\n")[0][:30]
+        raise PrototypeError(f"{message}:\n  {before}{after}\n  {' ' * len(before)}^")
+
+    def peek(self, ahead: int = 0) -> Token:
+        return self.tokens[self.position + ahead]
+
+    def accept(self, *kinds: str) -> Token | None:
+        token = self.peek()
+        if token.kind not in kinds:
+            return None
+        self.position += 1
+        return token
+
+    def unit(self) -> Unit | None:
+        token = self.accept("unit")
+        return Unit.parse(token.text[1:-1]) if token else None
+
+    def legend(self) -> dict[str, Unit]:
+        units = {}
+        while self.peek().kind != "end":
+            name = self.accept("name", "quoted") or self.fail("a name should stand here", self.peek())
+            units[name.text] = self.unit() or Unit()
+            self.accept(",")
+        return units
+
+    def at_definition(self) -> bool:
+        sign = self.peek(2 if self.peek(1).kind == "unit" else 1)
+        return self.peek().kind in ("name", "quoted") and sign.kind in ("=", ":=")
+
+    def statements(self) -> list[Statement]:
+        found: list[Statement] = []
+        while not found or self.peek().kind != "end":
+            if self.at_definition():
+                name = self.peek().text
+                self.position += 1
+                unit = self.unit()
+                fixed = self.peek().kind == ":="
+                self.position += 1
+                found.append(Statement(name, unit, self.sum(), fixed))
+            elif found:
+                self.fail("after the formula, write `name = ...`", self.peek())
+            else:
+                found.append(Statement(None, None, self.sum(), False))
+            if not (self.accept(";", ",") or self.at_definition() or self.peek().kind == "end"):
+                self.unexpected()
+        return found
+
+    def unexpected(self) -> NoReturn:
+        token = self.peek()
+        messages = {
+            "end": "the formula ends too early",
+            "unit": "only a number takes a unit; call a column by its name alone",
+            **dict.fromkeys(
+                ("name", "quoted", "number", "("), f"an operator such as * is missing; {_QUOTING}"
+            ),
+        }
+        self.fail(messages.get(token.kind, f"{token.text!r} cannot stand here"), token)
+
+    def sum(self) -> Node:
+        terms = [self.product()]
+        while sign := self.accept("+", "-"):
+            terms.append(self.product() if sign.kind == "+" else negative(self.product()))
+        return Call("+", tuple(terms)) if len(terms) > 1 else terms[0]
+
+    def product(self) -> Node:
+        factors, bars = [self.power()], 0
+        while sign := self.accept("*", "/"):
+            if sign.kind == "*":
+                factors.append(self.power())
+                continue
+            bars += 1
+            if bars > MAX_NESTING:
+                raise LimitError(f"the formula's divisions are nested past the limit of {MAX_NESTING}")
+            factors = [call("/", Call("*", tuple(factors)) if factors[1:] else factors[0], self.power())]
+        return Call("*", tuple(factors)) if factors[1:] else factors[0]
+
+    def power(self) -> Node:
+        self.depth += 1
+        if self.depth > MAX_NESTING:
+            raise LimitError(f"the formula is nested past the limit of {MAX_NESTING} levels")
+        first = self.peek()
+        if self.accept("+", "-"):
+            node = self.power() if first.kind == "+" else negative(self.power())
+        else:
+            node = self.atom()
+            if self.accept("^"):
+                euler = first[:2] == ("name", "e") and node == Name("e") and "e" not in self.taken
+                node = call("exp", self.power()) if euler else call("^", node, self.power())
+        if not isinstance(node, Name):
+            check_size({"": node})
+            if not math.isfinite(constant_value(node) or 0.0):
+                self.fail("this number is too large or undefined", first)
+        self.depth -= 1
+        return node
+
+    def atom(self) -> Node:
+        token = self.accept("number", "name", "quoted", "(") or self.unexpected()
+        if token.kind == "number":
+            return Number(float(token.text), self.unit() or Unit())
+        if token.kind == "(":
+            node = self.sum()
+            self.close(token)
+            return node
+        if token.kind == "name":
+            if self.accept("("):
+                return self.function(token)
+            if token.text in ("pi", "π") and token.text not in self.taken:
+                return PI
+            if not token.text.isidentifier() and token.text not in self.taken:
+                self.fail("this is no name; write a power with ^", token)
+        if not token.text:
+            self.fail("a name cannot be empty", token)
+        return Name(token.text)
+
+    def close(self, opening: Token) -> None:
+        if self.peek().kind == "end":
+            self.fail("this bracket is never closed", opening)
+        if not self.accept(")"):
+            self.unexpected()
+
+    def function(self, token: Token) -> Node:
+        name = _ALIASES.get(token.text.lower(), token.text.lower())
+        if name not in FUNCTIONS or name in ("neg", "pi"):
+            known = ", ".join(_CALLABLE)
+            self.fail(f"{token.text!r} is no function; write * for a product, or use one of {known}", token)
+        arguments = [self.sum()]
+        while self.accept(","):
+            arguments.append(self.sum())
+        self.close(token)
+        if not takes(name, len(arguments)):
+            self.fail(f"{token.text} takes {('one argument', 'two arguments')[takes(name, 2)]}", token)
+        return call(name, *arguments)

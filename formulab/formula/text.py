@@ -1,0 +1,87 @@
+"""A formula as plain text, which `Formula.from_text` reads back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from descriptors.units import Unit
+
+from .infix import ATOM, POWER, PRODUCT, Printed, Printer, digits, wrap
+from .syntax import quote
+from .tree import Node, Number
+
+if TYPE_CHECKING:
+    from .formula import Formula
+
+WIDTH = 96
+
+
+class TextPrinter(Printer):
+    def name(self, name: str) -> str:
+        return quote(name)
+
+    def number(self, number: Number) -> Printed:
+        # The legend has the coefficients' units, which would bury the formula.
+        if number.coefficient or not number.unit.powers:
+            return digits(number.value), ATOM
+        return _with_unit(digits(number.value), number.unit), PRODUCT
+
+    def power(self, base: Node, exponent: Node) -> Printed:
+        if isinstance(exponent, Number):
+            return f"{self.within(base, ATOM)}^{digits(exponent.value)}", POWER
+        return super().power(base, exponent)
+
+
+expression_text = TextPrinter()
+
+
+def formula_text(formula: Formula, legend: bool) -> str:
+    lines = []
+    for equation in formula.equations:
+        head = f"{quote(equation.name)} = "
+        first, *rest = expression_text.terms(equation.tree)
+        lines += wrap([head + first, *rest], WIDTH, " " * min(len(head), 12))
+    if formula.classes:
+        lines.append(f"# {decision(formula)}")
+    if legend:
+        named = [
+            *formula.outputs,
+            *formula.inputs,
+            *(part for part in formula.definitions if part.unit.powers),
+        ]
+        if any(part.unit.powers for part in named):
+            lines += _listed("where", [_with_unit(quote(part.name), part.unit) for part in named])
+        if any(number.unit.powers or number.error for number in formula.coefficients):
+            lines += _listed("coefficients:", [_coefficient(number) for number in formula.coefficients])
+    return "\n".join(lines)
+
+
+def decision(formula: Formula) -> str:
+    """How a classifier's scores give its label."""
+    labels, scores = formula.classes, [quote(output.name) for output in formula.outputs]
+    if len(scores) == 1:
+        rule = f"{labels[1]!r} if {scores[0]} > {digits(formula.threshold)}, else {labels[0]!r}"
+    else:
+        pairs = zip(labels, scores, strict=True)
+        rule = (
+            f"the class of the largest score: {', '.join(f'{label!r} ({score})' for label, score in pairs)}"
+        )
+    return f"{quote(formula.name)} is {rule}"
+
+
+def error_digits(error: float) -> str:
+    return digits(float(f"{error:.2g}"))
+
+
+def _coefficient(number: Number) -> str:
+    spread = f" ± {error_digits(number.error)}" if number.error else ""
+    return _with_unit(digits(number.value) + spread, number.unit)
+
+
+def _with_unit(text: str, unit: Unit) -> str:
+    return f"{text} [{unit}]" if unit.powers else text
+
+
+def _listed(title: str, items: list[str]) -> list[str]:
+    first, *rest = [f"{item}," for item in items[:-1]] + items[-1:]
+    return wrap([f"{title} {first}", *rest], WIDTH)

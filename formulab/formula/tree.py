@@ -1,0 +1,162 @@
+"""Expressions as plain data, in the order in which their author wrote them.
+
+sympy sorts terms, multiplies numbers out and computes `9**9**9`, so a formula is kept as this tree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from descriptors.units import DIMENSIONLESS, Unit
+
+from ..errors import LimitError, PrototypeError
+
+MAX_NESTING = 50
+MAX_PARTS = 50_000
+
+
+@dataclass(frozen=True)
+class Name:
+    """A column, a slot or a definition."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number with a unit. A coefficient is one that was fitted to data; `error` is its standard error."""
+
+    value: float
+    unit: Unit = DIMENSIONLESS
+    coefficient: bool = False
+    error: float | None = None
+
+
+@dataclass(frozen=True)
+class Call:
+    """One of `FUNCTIONS` on its arguments. Sums and products take two or more."""
+
+    function: str
+    arguments: tuple[Node, ...] = ()
+
+
+Node: TypeAlias = Name | Number | Call
+UNITY = Number(1.0)
+PI = Call("pi")
+
+
+def call(function: str, *arguments: Node) -> Call:
+    return Call(function, arguments)
+
+
+def operands(node: Node, function: str) -> tuple[Node, ...]:
+    """The terms of a sum or the factors of a product, through any brackets. Anything else stands alone."""
+    if isinstance(node, Call) and node.function == function:
+        return tuple(part for argument in node.arguments for part in operands(argument, function))
+    return (node,)
+
+
+def total(*terms: Node) -> Node:
+    flat = tuple(part for term in terms for part in operands(term, "+"))
+    return Call("+", flat) if len(flat) > 1 else flat[0] if flat else Number(0.0)
+
+
+def product(*factors: Node) -> Node:
+    flat = tuple(part for factor in factors for part in operands(factor, "*") if part != UNITY)
+    return Call("*", flat) if len(flat) > 1 else flat[0] if flat else UNITY
+
+
+def quotient(top: Node, bottom: Node) -> Node:
+    return top if bottom == UNITY else call("/", top, bottom)
+
+
+def as_fraction(node: Node) -> tuple[Node, Node]:
+    if isinstance(node, Call) and node.function == "/":
+        return node.arguments[0], node.arguments[1]
+    return node, UNITY
+
+
+def times(left: Node, right: Node) -> Node:
+    """The product, over one fraction bar."""
+    (a, b), (c, d) = as_fraction(left), as_fraction(right)
+    return quotient(product(a, c), product(b, d))
+
+
+def negative(node: Node) -> Node:
+    """Minus `node`, with the sign on its leading number if it has one."""
+    match node:
+        case Number():
+            return replace(node, value=-node.value)
+        case Call("neg", (inner,)):
+            return inner
+        case Call("*" | "/" as function, (first, *rest)):
+            return Call(function, (negative(first), *rest))
+    return call("neg", node)
+
+
+def signed(node: Node) -> tuple[bool, Node]:
+    """Whether `node` opens with a minus sign, and what is left without it."""
+    match node:
+        case Number(value) if value < 0:
+            return True, negative(node)
+        case Call("neg", (inner,)):
+            minus, rest = signed(inner)
+            return not minus, rest
+        case Call("*" | "/" as function, (first, *others)):
+            minus, rest = signed(first)
+            return minus, product(rest, *others) if function == "*" else Call(function, (rest, *others))
+    return False, node
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """`node` and all its parts, in reading order."""
+    yield node
+    if isinstance(node, Call):
+        for argument in node.arguments:
+            yield from walk(argument)
+
+
+def names(*nodes: Node) -> tuple[str, ...]:
+    """The names in `nodes`, by first appearance."""
+    return tuple(dict.fromkeys(part.name for node in nodes for part in walk(node) if isinstance(part, Name)))
+
+
+def map_leaves(node: Node, change: Callable[[Name | Number], Node]) -> Node:
+    if isinstance(node, Call):
+        return Call(node.function, tuple(map_leaves(argument, change) for argument in node.arguments))
+    return change(node)
+
+
+def inline(node: Node, definitions: Mapping[str, Node]) -> Node:
+    """`node` with every definition written out."""
+
+    def written_out(leaf: Name | Number) -> Node:
+        defined = isinstance(leaf, Name) and definitions.get(leaf.name)
+        return inline(defined, definitions) if defined else leaf
+
+    return map_leaves(node, written_out)
+
+
+def check_size(equations: Mapping[str, Node]) -> None:
+    """Refuses circular definitions, and trees past the limits once their definitions are written out."""
+    parts = 0
+
+    def visit(node: Node, depth: int, within: tuple[str, ...]) -> None:
+        nonlocal parts
+        parts += 1
+        if depth > 2 * MAX_NESTING:
+            raise LimitError(f"the formula's operations are nested past the limit of {2 * MAX_NESTING}")
+        if parts > MAX_PARTS:
+            raise LimitError(f"written out, the formula is past the limit of {MAX_PARTS:,} parts")
+        if isinstance(node, Call):
+            for argument in node.arguments:
+                visit(argument, depth + 1, within)
+        elif isinstance(node, Name) and node.name in equations:
+            if node.name in within:
+                raise PrototypeError(f"{node.name!r} is defined in terms of itself")
+            visit(equations[node.name], depth + 1, (*within, node.name))
+
+    for name, tree in equations.items():
+        visit(tree, 0, (name,))
