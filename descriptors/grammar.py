@@ -82,6 +82,6 @@ def paper_series() -> Grammar:
     tenths = [Fraction(tenth, 10) for tenth in range(-9, 10) if tenth]
     return [
         Series("B", [Rule(operator, "A", "A") for operator in pairs]),
-        Series("C", [Rule(MULTIPLY, "A", "B"), Rule(DIVIDE, "A", "B"), Rule(DIVIDE, "B", "A")]),
+        Series("C", [Rule(MULTIPLY, "A", "B"), Rule(DIVIDE, ["A", "B"], ["A", "B"])]),
         Series("D", [Rule(power(exponent), ["A", "B", "C"]) for exponent in tenths]),
     ]

@@ -30,3 +30,8 @@ class Selection:
     candidates: int
     interrupted: bool = False
     long_form: Model | None = None
+
+    @property
+    def size(self) -> int:
+        """The number of terms of the recommended model."""
+        return (self.best[0] if isinstance(self.best, tuple) else self.best).size

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .errors import FormulabError, LimitError
 
 if TYPE_CHECKING:
     from descriptors import Descriptor, Operator
 
+    from .dataset import Dataset
     from .fitting.prototype import Prototype
 
 MAX_TERMS = 30
@@ -49,6 +50,24 @@ class Settings:
     bar: tuple[str, ...] = ()
     operators: tuple[Operator, ...] = ()
     descriptors: tuple[Descriptor, ...] = ()
+
+    @staticmethod
+    def for_data(data: Dataset, **options: Any) -> Settings:
+        """Settings whose prototype, forced terms and descriptors may be text in the data's column names."""
+        from descriptors import variable
+
+        from .fitting.prototype import Prototype
+        from .formula.parser import parse_descriptor
+
+        if isinstance(options.get("prototype"), str):
+            options["prototype"] = Prototype.parse(options["prototype"], data.units)
+        for name in {"force", "bar", "operators", "descriptors"} & set(options):
+            given = options[name]
+            options[name] = tuple(given) if isinstance(given, list | tuple | set) else (given,) if given else ()
+        columns = [variable(name, unit) for name, unit in data.units.items()]
+        for name in {"force", "descriptors"} & set(options):
+            options[name] = tuple(parse_descriptor(d, columns) if isinstance(d, str) else d for d in options[name])
+        return Settings(**options)
 
     def __post_init__(self) -> None:
         for name, choices in (("method", ("subset", "lasso")), ("loss", ("absolute", "relative"))):

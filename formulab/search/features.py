@@ -12,6 +12,10 @@ from descriptors.descriptor import Constant, Descriptor
 from descriptors.operators import DECAY, DISTANCE, EXP, LOG
 
 
+def logarithm(part: Descriptor, values: Array) -> Descriptor:
+    return LOG(part / Constant(part.unit, float(np.sort(values)[len(values) // 2])))
+
+
 def with_constants(part: Descriptor, values: Array) -> list[Descriptor]:
     """What `part`, which has these values, becomes with one constant of its unit."""
     low, middle, high = np.sort(values)[[0, len(values) // 2, -1]].tolist()
@@ -27,7 +31,7 @@ def with_constants(part: Descriptor, values: Array) -> list[Descriptor]:
         centre = Constant(part.unit, middle)
         made += [part - centre, DISTANCE(part, centre)]
         if low > 0:
-            made += [LOG(part / centre), DECAY(centre / part)]
+            made += [logarithm(part, values), DECAY(centre / part)]
     if low >= 0:
         shift = Constant(part.unit, middle or spread.value)
         made += [part + shift, LOG(1 + part / shift)]

@@ -11,10 +11,11 @@ from fractions import Fraction
 from functools import lru_cache
 
 from descriptors.descriptor import ONE, Applied, Constant, Descriptor, Number
-from descriptors.operators import Operator
+from descriptors.operators import LOG, Operator
 
 # A term's coefficient, and the doubt that there is any such term.
-TERM = 2.5
+TERM = 1.5
+_LONE_LOG = 0.4
 CONSTANT = 1.5
 _OPERATORS = {"*": 1.1, "/": 1.1, "+": 1.4, "-": 1.4}
 _OTHER_OPERATOR = 2.0
@@ -50,6 +51,11 @@ class Prices:
         return _price(self, descriptor)
 
     def of_term(self, descriptor: Descriptor) -> float:
+        if isinstance(descriptor, Applied) and descriptor.operator is LOG:
+            # On its own, a log is a power law's term, and the intercept takes up any scale inside it.
+            (inner,) = descriptor.arguments
+            inner = inner.arguments[0] if isinstance(inner, Applied) and inner.is_scaling and inner.arguments[0].names else inner
+            return TERM + _LONE_LOG + self.of_descriptor(inner)
         return 0.0 if descriptor == ONE else TERM + self.of_descriptor(descriptor)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..dataset import Dataset
@@ -13,7 +15,7 @@ _SEARCH_GROUPS = 1000
 
 def sample(data: Dataset, whole_groups: bool = False) -> Dataset:
     """A seeded sample that holds each column's extremes, so that its terms are defined over the whole range."""
-    random = np.random.default_rng(0)
+    random, data = np.random.default_rng(0), _distinct(data)
     if whole_groups and data.groups is not None:
         blocks = data.blocks
         if blocks.max() < _SEARCH_GROUPS:
@@ -24,3 +26,16 @@ def sample(data: Dataset, whole_groups: bool = False) -> Dataset:
     columns = [*(data.columns[name] for name in data.inputs), *(target.values for target in data.targets)]
     extremes = [find(column) for column in columns for find in (np.nanargmin, np.nanargmax)]
     return data.take(np.union1d(extremes, random.choice(len(data), SEARCH_ROWS, replace=False)))
+
+
+def _distinct(data: Dataset) -> Dataset:
+    """Each row once, with the weight of its copies, which are no further evidence; and in an order of its own."""
+    columns = [*(data.columns[name] for name in sorted(data.columns)), *(target.values for target in data.targets)]
+    key = np.zeros(len(data))
+    for column, share in zip(columns, np.random.default_rng(0).uniform(1, 2, len(columns)), strict=True):
+        # Ranks, so that neither units nor sizes change the order.
+        key += share * np.unique(column, return_inverse=True)[1]
+    if data.groups is not None:
+        key += np.pi * data.blocks
+    _, first, copies = np.unique(key, return_index=True, return_inverse=True)
+    return replace(data.take(first), weights=np.bincount(copies, data.weights))

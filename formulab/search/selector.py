@@ -34,7 +34,7 @@ def select_subset(data: Dataset, settings: Settings, progress: Progress) -> Sele
     by_size: dict[int, Entry] = {}
     for entry in sorted(entries, key=lambda entry: entry.score):
         if entry.model.size not in by_size and (
-            whole := entry if rows is data else _refit(entry, data, loss)
+            whole := entry if len(rows) == len(data) else _refit(entry, data, loss)
         ):
             by_size[entry.model.size] = whole
     models = {size: by_size[size].model for size in sorted(by_size)}

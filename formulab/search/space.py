@@ -13,12 +13,12 @@ from descriptors.blocks import Block, by_complexity, gathered
 from descriptors.descriptor import Applied, Descriptor
 from descriptors.fingerprints import fingerprints, first_alike
 from descriptors.grammar import DEFAULT_OPERATORS, FIRST, Rule, Series, layer
-from descriptors.operators import DIVIDE, MULTIPLY, power
+from descriptors.operators import ADD, DIVIDE, MULTIPLY, SUBTRACT, Operator, power
 from descriptors.pool import Pool, has_one_sign
 
 from ..settings import Settings
 from .factors import factors, product
-from .features import with_constants
+from .features import logarithm, with_constants
 from .guards import probes
 from .operators import is_permitted, permitted
 from .prices import Prices, operator_price
@@ -30,6 +30,8 @@ _STORED_ON_REQUEST = 8e7
 _SWEPT_ON_REQUEST = 3e11
 # What evaluating a candidate directly costs, against screening it by matrix products.
 _DIRECT_WORK = 3
+_NESTED_OPERATORS = 3
+_GROWN_OPERATORS = 5
 ITSELF = power(1)
 
 
@@ -67,6 +69,9 @@ class Space:
         self.prices = Prices(
             frozenset([*leaves, *inputs, *settings.descriptors]), len(inputs) + len(settings.descriptors)
         )
+        positive = [leaf for leaf in leaves if leaf.evaluate(columns).min() > 0]
+        logs = [logarithm(leaf, leaf.evaluate(columns)) for leaf in positive]
+        self.first_guesses = [guess for guess in (*leaves, *logs) if is_permitted(guess, settings)]
         self.layers = self._layers(Pool([*leaves, *settings.descriptors], columns, probes=probes(columns)))
 
     def _layers(self, pool: Pool) -> Region:
@@ -84,7 +89,8 @@ class Space:
             series = layer(f"layer {level}", self.operators, newest, older)
             storable = _storable(pool, series, stored) if level < depth else None
             if storable is None:
-                top = _affordable(pool, _without_inverses(pool, pool.blocks(series)), swept)
+                blocks = _without_inverses(pool, pool.blocks(series))
+                top = _affordable(pool, blocks if self.settings.depth else _readable(pool, blocks), swept)
                 break
             pool.grow(storable)
             older, newest = [*older, *newest], [series.name, *(["with constants"] if level == 1 else [])]
@@ -96,13 +102,15 @@ class Space:
         pool = self.layers.pool.copy()
         known = list(pool.series)
         pool.add("parts", parts, keep_repeats=True)
-        pool.add("parts with constants", self._with_constants(parts))
-        pool.grow(Series("unary", [Rule(op, "parts") for op in self.operators if op.arity == 1]))
+        pool.add("parts with constants", self._with_constants([p for p in parts if _may_nest(p)]))
+        powers = [operator for operator in self.operators if operator.exponent is not None]
+        pool.grow(Series("powers", [Rule(operator, "parts") for operator in powers]))
         new = [name for name in pool.series if name not in known]
         binary = [operator for operator in self.operators if operator.arity == 2]
-        rules = [Rule(operator, "parts", [*known, *new]) for operator in binary]
+        rules = [Rule(operator, "parts") for operator in self.operators if operator.arity == 1]
+        rules += [Rule(operator, "parts", [*known, *new]) for operator in binary]
         rules += [Rule(operator, known, "parts") for operator in binary if not operator.symmetric]
-        blocks = _affordable(pool, pool.blocks(Series("grown", rules)), _SWEPT)
+        blocks = _affordable(pool, _readable(pool, pool.blocks(Series("grown", rules))), _SWEPT)
         return Region(
             pool, [Block(ITSELF, (np.arange(len(self.layers.pool), len(pool)),)), *blocks], self.prices
         )
@@ -118,6 +126,32 @@ def _parts(term: Descriptor) -> list[Descriptor]:
     pruned = [product({base: p for base, p in powers.items() if base != dropped}) for dropped in powers]
     inner = [part for base in powers for part in base.walk()]
     return [p for p in (term, *pruned, *inner) if p.names and not (isinstance(p, Applied) and p.is_scaling)]
+
+
+def _is_function(operator: Operator) -> bool:
+    return operator.exponent is None and operator not in (MULTIPLY, DIVIDE, ADD, SUBTRACT)
+
+
+def _functions_in(descriptor: Descriptor) -> int:
+    return sum(isinstance(part, Applied) and _is_function(part.operator) for part in descriptor.walk())
+
+
+def _may_nest(part: Descriptor) -> bool:
+    return part.complexity <= _NESTED_OPERATORS and not _functions_in(part)
+
+
+def _readable(pool: Pool, blocks: list[Block]) -> list[Block]:
+    """Keeps functions and sums to short arguments without functions, and terms to a length that fits a line.
+
+    What this leaves out is hard to read, and fits by accident far more often than by law.
+    """
+    nests = (pool.total(_functions_in, _is_function) == 0) & (pool.complexity <= _NESTED_OPERATORS)
+    grows = pool.complexity <= _GROWN_OPERATORS
+    kept = []
+    for block in blocks:
+        allowed = grows if block.operator in (MULTIPLY, DIVIDE) or block.operator.exponent else nests
+        kept.append(replace(block, operands=tuple(side[allowed[side]] for side in block.operands)))
+    return [block for block in kept if block.size]
 
 
 def _storable(pool: Pool, series: Series, budget: float) -> Series | None:

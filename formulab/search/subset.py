@@ -57,6 +57,7 @@ class SubsetSearch:
         self.front: dict[int, list[Found]] = {}
         self.screened = space.layers.size
         self.steps = 0
+        self.history = {}
         self._swept: set[tuple[Term, ...]] = set()
         self._tuned: set[tuple[Term, ...]] = set()
         self._probed: dict[Descriptor, Array] = {}
@@ -107,6 +108,7 @@ class SubsetSearch:
         found = Found(
             terms, self.judge.misfit(fit), self.penalty * (price + risk) + 1e-7 * price, fit.is_exact
         )
+        self.history[terms] = found
         # Formulas that fit alike are one formula written in several ways, and would crowd out the others.
         twins = [other for other in ranked if abs(other.misfit - found.misfit) < P("TW", 1e-4)]
         others = [other for other in ranked if other not in twins]
@@ -148,6 +150,9 @@ class SubsetSearch:
             shortlist.add_term(term, probed, self.space.prices.of_term(term.descriptor))
         layers = self.space.layers
         slots = range(self.problem.weights.shape[1])
+        guesses = [Term(guess, slot) for guess in self.space.first_guesses for slot in slots]
+        for term, probed in zip(guesses, self._values(guesses), strict=True):
+            shortlist.add_term(term, probed, self.space.prices.of_term(term.descriptor))
         cheapest = np.argsort(layers.member_prices, kind="stable")[
             : int(P("CH", 100)) if self.penalty else 1000
         ]

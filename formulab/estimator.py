@@ -1,0 +1,115 @@
+"""The search as scikit-learn estimators."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from descriptors import Descriptor, Operator
+from descriptors.arrays import Array
+
+from .dataset import Dataset
+from .errors import TableError
+from .fitting.finish import to_formula
+from .fitting.loss import LOSSES
+from .fitting.prototype import Prototype
+from .selection import select
+from .settings import Settings
+from .table.frames import input_frame
+from .table.prepare import from_arrays
+
+
+class FormulaEstimator(BaseEstimator):
+    """What the regressor and the classifier share. Their parameters are the fields of `Settings`."""
+
+    # Without its groups, a search under cross-validation would take the rows of one group as independent.
+    __metadata_request__fit: ClassVar = {"groups": True}
+    _classifies: ClassVar = False
+
+    def job(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> tuple[Dataset, Settings]:
+        """The data and settings that `fit` searches with."""
+        data = from_arrays(X, y, groups=groups, sample_weight=sample_weight, classify=self._classifies)
+        return data, Settings.for_data(data, **self.get_params(deep=False))
+
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Finds the formula. `formulab.validate` adds its held-out error, stability and intervals."""
+        data, settings = self.job(X, y, groups, sample_weight)
+        selection, loss = select(data, settings), LOSSES[settings.loss]
+        self.formulas_ = {size: to_formula(model, data, loss) for size, model in selection.by_size.items()}
+        self.formula_ = self.formulas_[selection.size]
+        self.n_candidates_ = selection.candidates
+        frame = input_frame(X)
+        self._headers, self.n_features_in_ = list(frame.columns), frame.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if frame is X:
+            self.feature_names_in_ = np.array(self._headers, dtype=object)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """A DataFrame's columns are matched by name and converted; an array's are taken in the fitted order."""
+        table = self._table(X)
+        return self.formula_.predict(table)
+
+    def _table(self, X: Any) -> Any:
+        check_is_fitted(self)
+        frame = input_frame(X)
+        if frame is X or hasattr(X, "keys") and all(isinstance(key, str) for key in X):
+            return X
+        if frame.shape[1] != self.n_features_in_:
+            raise TableError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        return frame.set_axis(self._headers, axis="columns")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class FormulaRegressor(RegressorMixin, FormulaEstimator):
+    """Finds a short, dimensionally sound formula for a number. None means that it is chosen for you.
+
+    X is a DataFrame with headers such as `density [g/cm^3]`, or an array. `Settings` describes the
+    parameters; `prototype`, `force` and `descriptors` may also be given as text.
+
+    Attributes:
+        formula_: The recommended `Formula`.
+        formulas_: The best formula for each number of terms.
+        n_candidates_: How many descriptors the search weighed.
+    """
+
+    def __init__(
+        self,
+        max_terms: int | None = None,
+        depth: int | None = None,
+        method: str = "subset",
+        loss: str = "absolute",
+        complexity_penalty: float | None = None,
+        max_seconds: float | None = None,
+        n_jobs: int | None = None,
+        *,
+        prototype: Prototype | str | None = None,
+        force: Sequence[Descriptor | str] = (),
+        bar: Sequence[str] = (),
+        operators: Sequence[Operator] = (),
+        descriptors: Sequence[Descriptor | str] = (),
+    ) -> None:
+        self.max_terms = max_terms
+        self.depth = depth
+        self.method = method
+        self.loss = loss
+        self.complexity_penalty = complexity_penalty
+        self.max_seconds = max_seconds
+        self.n_jobs = n_jobs
+        self.prototype = prototype
+        self.force = force
+        self.bar = bar
+        self.operators = operators
+        self.descriptors = descriptors
