@@ -162,7 +162,7 @@ def _run_together(word: str) -> list[str]:
     splits = [
         [word[:cut], word[cut:]]
         for cut in range(1, len(word))
-        if word[cut:] in _TRAILING and _base(listed(word[:cut])) in _LEADING
+        if word[cut:] in _TRAILING and _base(listed(word[:cut])) in _LEADING - {_base(word[cut:])}
     ]
     # `Wmm` is W mm and `Scm` is S cm; `amps` and `moles` are words.
     is_word = len(word) > 3 and word.endswith("s") and word[1:].islower() and not word.endswith("Pas")

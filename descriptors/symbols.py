@@ -76,9 +76,10 @@ KNOWN = {
     **dict.fromkeys(_COUNTED, _si(1)),
     **{symbol: Meaning({f"[{symbol}]": 1}) for symbol in _OPAQUE},
 }
-_FROM_PINT = _words("""S F H Wb M P St D Da u e c b t Bq Gy Sv Ci cd lm lx sr cal Wh Ah VA atm torr mmHg inHg psi ksi
-    au pc ly yr in ft yd mi mph lb lbf kgf oz gal Btu hp dyn erg ha Ry Jy bit arcsec arcmin mas k_B m_e
-    hartree bohr""")
+_FROM_PINT = _words(
+    "S F H Wb M P St D Da u e c b t Bq Gy Sv Ci cd lm lx sr cal Wh Ah VA atm torr mmHg inHg psi ksi au pc ly "
+    "yr in ft yd mi mph lb lbf kgf oz gal Btu hp dyn erg ha Ry bit arcsec arcmin mas k_B m_e hartree bohr"
+)
 _PINT_NAMES = {"μB": "bohr_magneton", **{symbol: symbol for symbol in _FROM_PINT}}
 
 _PREFIXES = dict(zip("afpnμmcdhkMGTP", (-18, -15, -12, -9, -6, -3, -2, -1, 2, 3, 6, 9, 12, 15), strict=True))
@@ -94,7 +95,7 @@ _TAKES = {
     **dict.fromkeys(("P", "St"), "mc"),
     **dict.fromkeys(("pc", "yr", "Da", "cal", "Oe", "bit"), "kMG"),
     **dict.fromkeys(("G", "rad", "torr", "bar", "mol"), "fpnμmk"),
-    **dict.fromkeys(_words("A N J W C V Ω S F Wb Hz Bq Gy Sv Ci Wh Ah VA Jy"), "fpnμmkMGT"),
+    **dict.fromkeys(_words("A N J W C V Ω S F Wb Hz Bq Gy Sv Ci Wh Ah VA"), "fpnμmkMGT"),
 }
 PREFIXED = {prefix + base: (prefix, base) for base, prefixes in _TAKES.items() for prefix in prefixes}
 del PREFIXED["pH"]
@@ -138,7 +139,10 @@ _SPELLINGS = {
     "eV": "ev",
     "Hz": "hz",
     "MPa": "Mpa",
-    "GPa": "Gpa",
+    "GPa": "Gpa gpa GPA",
+    "kJ": "kj",
+    "kW": "kw",
+    "kg": "KG",
     "kPa": "Kpa kpa",
     "mK": "millikelvin",
     "ms": "millisecond",

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from .errors import DimensionError, UnitError
 from .notation import as_latex, as_text
-from .spelling import read_unit
+from .spelling import MAX_EXPONENT, read_unit
 from .symbols import listed, meaning
 
 Powers: TypeAlias = tuple[tuple[str, Fraction], ...]
@@ -43,7 +43,8 @@ def _product(powers: Iterable[tuple[str, float | Fraction]]) -> Unit:
 @lru_cache(maxsize=4096)
 def _parse(text: str) -> Unit:
     unit = _product(read_unit(text))
-    if sum(abs(power * math.log10(meaning(symbol).scale)) for symbol, power in unit.powers) > 300:
+    digits = sum(abs(power * math.log10(meaning(symbol).scale)) for symbol, power in unit.powers)
+    if digits > 300 or any(abs(power) > MAX_EXPONENT for _, power in unit.powers):
         raise UnitError(f"the unit '{text}' is too large or too small to compute with")
     return unit
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -13,22 +12,26 @@ from descriptors.arrays import Array
 from descriptors.units import DIMENSIONLESS, Unit
 from formulab.errors import FormulabError, TableError, UnitError
 
-from .headers import column_unit, join_header, split_brackets, split_header
+from .headers import column_unit, families, join_header, split_brackets, split_header
 from .limits import check_size
 from .names import find_name, tidy
 from .numbers import to_numbers
 
 
 class Column(NamedTuple):
-    """Numbers with NaN for gaps; or, where `unit` is None, labels with None for gaps."""
+    """Numbers with NaN for gaps; or, where `unit` is None, labels with None for gaps.
+
+    A column that could not be read keeps its header as `written`.
+    """
 
     name: str
     unit: Unit | None
     values: Array
+    written: str = ""
 
     @property
     def header(self) -> str:
-        return self.name if self.unit is None else join_header(self.name, self.unit)
+        return (self.written or self.name) if self.unit is None else join_header(self.name, self.unit)
 
     @property
     def gaps(self) -> Array:
@@ -64,35 +67,25 @@ def read_columns(
     """The columns by name. One that cannot be read is an error, or labels if its header is `lenient`."""
     check_size(*table.shape)
     headers = [tidy(header) for header in table.columns]
-    given = _by_header(units or {}, headers)
-    # `r(A)` beside `r(B)` is a name, whatever `r(A)` alone may be.
-    stems = Counter(name for name, bracket, _ in map(split_brackets, set(headers)) if bracket == "(")
+    given = {header: (header, DIMENSIONLESS) for header in families(headers)} | _by_header(
+        units or {}, headers
+    )
     columns: dict[str, Column] = {}
     for header, (_, cells) in zip(headers, table.items(), strict=True):
-        stem, bracket, inner = split_brackets(header)
-        is_twin = (
-            bracket == "(" and stems[stem] > 1 and inner.isalpha() and (len(inner) == 1 or inner in _ROLES)
-        )
         try:
-            column = _read(
-                header, cells, given.get(header, (header, None) if is_twin else None), place, decimal
-            )
+            column = _read(header, cells, given.get(header), place, decimal)
         except FormulabError:
             if not lenient(header):
                 raise
-            column = Column(stem if bracket == "[" else header, None, _labels(cells))
+            stem, bracket, _ = split_brackets(header)
+            column = Column(stem if bracket == "[" else header, None, _labels(cells), header)
         if column.name in columns:
             raise TableError(f"two columns are named '{column.name}'; rename one")
         columns[column.name] = column
     return columns
 
 
-_ROLES = {"in", "min"}
-
-
-def _by_header(
-    units: Mapping[str, str | Unit], headers: Sequence[str]
-) -> dict[str, tuple[str, str | Unit | None]]:
+def _by_header(units: Mapping[str, str | Unit], headers: Sequence[str]) -> dict[str, tuple[str, str | Unit]]:
     """For each header that `units` speaks of, the column's name and unit."""
     known = {split_brackets(header)[0]: header for header in headers} | {header: header for header in headers}
     found = {find_name(name, known): unit for name, unit in units.items()}
@@ -105,13 +98,13 @@ def _by_header(
 def _read(
     header: str,
     cells: pd.Series,
-    given: tuple[str, str | Unit | None] | None,
+    given: tuple[str, str | Unit] | None,
     place: Callable[[int], str],
     decimal: str | None,
 ) -> Column:
     numbers = to_numbers(cells, header, place, decimal)
     if given:
-        name, unit = given[0], column_unit(given[0], given[1] or "")
+        name, unit = given[0], column_unit(given[0], given[1])
     elif numbers is None and not header.endswith("]"):
         name, unit = header, DIMENSIONLESS
     else:

@@ -9,20 +9,24 @@ import warnings
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from formulab.errors import TableError
 
 from .layout import HEAD_ROWS, Layout, find_layout, is_comment
 from .limits import check_size
+from .notices import warn
 from .numbers import decimal_mark, is_number
 
 _SPACE = " "
 # Between spaces, a unit in brackets stays with its name.
-_WORD = re.compile(r'"([^"]*)"|((?:#+ +)?\S+?(?: ?\[[^\]]*\]| ?\([^()]*(?:\([^()]*\)[^()]*)?\))*)(?!\S)')
+_BRACKETS = r"\[[^\]]{0,99}\]|\([^()]{0,99}(?:\([^()]{0,99}\)[^()]{0,99})?\)"
+_WORD = re.compile(
+    rf'"([^"]{{0,999}})"|((?:#{{1,9}} +)?(?:{_BRACKETS}|\S+?(?: ?(?:{_BRACKETS})){{0,3}}))(?!\S)'
+)
+_COMMON_GAPS = ["", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "-"]
 _HEAD_CHARACTERS = 4_000_000
-# Python's own reading of a number is exact. pandas' is three times as fast, and may miss the last digit.
-_EXACT_CHARACTERS = 2_000_000
 
 
 def read_delimited(path: Path, encoding: str, decimal: str | None) -> tuple[Layout, pd.DataFrame, str | None]:
@@ -38,7 +42,7 @@ def read_delimited(path: Path, encoding: str, decimal: str | None) -> tuple[Layo
     if separator == _SPACE:
         layout = _align(layout, lines[layout.start - 1 - bool(layout.units)], below)
     decimal = decimal or _decimal_mark([cell for row in below[:50] for cell in row], separator)
-    cells = _parse(text, separator, layout.start, width, decimal)
+    cells = _parse(_without_comments(text, separator, layout.start, width), separator, layout, width, decimal)
     if separator == _SPACE:
         _refuse_short_rows(cells)
     return layout, cells, decimal
@@ -60,7 +64,7 @@ def _read_text(path: Path, encoding: str) -> str:
 def _split(lines: list[str], separator: str) -> list[list[str]]:
     """One row for each that pandas counts: a line, unless quotes hold a line break."""
     if separator == _SPACE:
-        return [[quoted or word for quoted, word in _WORD.findall(line[:50_000])] or [""] for line in lines]
+        return [[quoted or word for quoted, word in _WORD.findall(line[:100_000])] or [""] for line in lines]
     try:
         reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
         return [[cell.strip() for cell in row] or [""] for row in reader]
@@ -110,22 +114,21 @@ def _decimal_mark(cells: list[str], separator: str) -> str | None:
     return "," if has_commas else None
 
 
-def _parse(text: str, separator: str, start: int, width: int, decimal: str | None) -> pd.DataFrame:
-    # pandas' fast reading also drops the digits past the 17th, and counts leading zeros among them.
-    exact = len(text) < _EXACT_CHARACTERS or f"0{decimal or '.'}000000" in text
+def _parse(text: str, separator: str, layout: Layout, width: int, decimal: str | None) -> pd.DataFrame:
+    # Between spaces a gap must stay text, to be told from a row that is too short.
+    gaps, numeric = [""] if separator == _SPACE else _COMMON_GAPS, set(layout.numeric)
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             cells = pd.read_csv(
-                io.BytesIO(_without_comments(text, separator).encode()),
+                io.BytesIO(text.encode()),
                 sep=r"\s+" if separator == _SPACE else separator,
                 names=range(width),
-                skiprows=start,
+                skiprows=layout.start,
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 keep_default_na=False,
-                na_values=[""],
+                na_values={column: gaps if column in numeric else [""] for column in range(width)},
                 decimal=decimal or ".",
-                float_precision="round_trip" if exact else None,
             )
     except pd.errors.ParserError as error:
         if long := re.search(r"line (\d+), saw (\d+)", str(error)):
@@ -135,17 +138,28 @@ def _parse(text: str, separator: str, start: int, width: int, decimal: str | Non
         raise TableError(
             f"a quotation mark is not closed ({str(error).rpartition(': ')[2].strip()})"
         ) from None
-    return cells.set_axis(cells.index + start + 1)
+    # pandas makes an index of the cells by which the first row is too long.
+    if len(cells) and not isinstance(cells.index, pd.RangeIndex):
+        raise TableError(f"row {layout.start + 1} has more cells than the table has columns")
+    return cells.set_axis(np.arange(len(cells)) + layout.start + 1)
 
 
-def _without_comments(text: str, separator: str) -> str:
-    """Comments and code fences become empty lines, so that every row keeps its number."""
+def _without_comments(text: str, separator: str, start: int, width: int) -> str:
+    """Comments become empty lines, so that every row keeps its number."""
+    like_data = []
 
     def blank(line: re.Match[str]) -> str:
-        first_cell = line[1].split(separator)[0]
-        return "\n" if is_comment(first_cell) or first_cell.startswith("```") else line[0]
+        (cells,) = _split([line[1]], separator)
+        if not is_comment(cells[0]):
+            return line[0]
+        if len(cells) == width > 1 and is_number(cells[-1]):
+            like_data.append(line)
+        return "\n"
 
-    return re.sub(r"\n *([#%!`/][^\n]*)", blank, text)
+    blanked = re.sub(r"\n *([#`/][^\n]*)", blank, text)
+    if like_data and (last := text.count("\n", 0, like_data[-1].end()) + 1) > start:
+        warn(f"left out rows that start with '#' as comments, such as row {last}: '{like_data[-1][1][:40]}'")
+    return blanked
 
 
 def _refuse_short_rows(cells: pd.DataFrame) -> None:

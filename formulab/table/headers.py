@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 
 from descriptors.spelling import AmbiguousUnitError
 from descriptors.symbols import PERCENTAGES, listed
@@ -19,13 +21,34 @@ def _names(symbols: str, words: str) -> re.Pattern[str]:
     return re.compile(rf"^Δ?(?:{symbols})(?:_.*|\d+|\(.*\))?$|(?i:(?<![a-z])(?:{words}))")
 
 
-_TEMPERATURE = _names("d?T[a-z]?|T(?:max|min|out|sat|amb|avg)|[mb]p", "temp|melting|boiling|dew ?point|温度")
+_TEMPERATURE = _names(
+    "d?T[a-z]?|t|T(?:max|min|out|sat|amb|avg)|[mb]p", "temp|melting|boiling|dew ?point|温度"
+)
 _LENGTH = _names(
     "[rR][a-zAB]?|[abcdlLxyz]|λ", "radi[ui]|length|dist|wavel|lambda|diam|thick|lattice|bond|spacing"
 )
 _TIME = _names("t|dt|tau|τ", "time|duration|period|age|half.?life|lifetime")
+_DEGREES = {"C", "F", "c", "f", "k"}
+# Beside these, or alone, a power of A is more likely one of Å.
+_ATOMIC = {
+    "eV",
+    "meV",
+    "kcal",
+    "kJ",
+    "mol",
+    "hartree",
+    "Ry",
+    "u",
+    "g",
+    "e",
+    "atom",
+    "cell",
+    "f.u.",
+    "fs",
+    "ps",
+}
 _CHANGE = re.compile(
-    r"^[dΔ∆δ] ?_?T(?![a-z]{2})|[Δ∆]|(?i:(?<![a-z])(?:delta|diff(?:erence)?|rise|drop|change)(?![a-z]))"
+    r"^[dδ] ?_?T(?![a-z]{2})|^[Δ∆]|(?i:^delta|(?<![a-z])(?:diff(?:erence)?|rise|drop|change)(?:$| in | of ))"
 )
 # In parentheses these are as often an atom, an argument or a remark: `r(A)`, `x(t)`, `M(H)`, `T (min)`.
 # They count as units after a name that fits, and the rest of the single letters never do.
@@ -75,11 +98,34 @@ def split_header(text: object) -> tuple[str, Unit]:
     return header, DIMENSIONLESS
 
 
+def families(headers: Iterable[str]) -> list[str]:
+    """The headers whose parentheses tell siblings apart: `r(A)` and `r(B)`, or `T (in)` and `T (out)`."""
+    siblings = defaultdict(list)
+    for header in set(headers):
+        name, bracket, inner = split_brackets(header)
+        if bracket == "(" and inner.isalpha():
+            siblings[name].append((header, inner))
+    return [
+        header
+        for members in siblings.values()
+        if len(members) > 1 and not all(_has_unit(header) for header, _ in members)
+        for header, inner in members
+        if len(inner) == 1 or inner in _DOUBTFUL
+    ]
+
+
+def _has_unit(header: str) -> bool:
+    try:
+        return split_header(header)[0] != header
+    except UnitError:
+        return False
+
+
 def _holds_unit(header: str, name: str, inner: str) -> bool:
     """Whether the text in parentheses is a unit."""
     if inner in _DOUBTFUL and _DOUBTFUL[inner].search(name):
         return True
-    if inner in ("C", "F") and _TEMPERATURE.search(name):
+    if inner in _DEGREES and inner.isupper() and _TEMPERATURE.search(name):
         return True
     if (
         not inner
@@ -87,6 +133,9 @@ def _holds_unit(header: str, name: str, inner: str) -> bool:
         or inner.lower() in _REMARKS
         or re.fullmatch(r"[A-Z]\d|[\d.]+", inner)
     ):
+        return False
+    # `Ag`, `As` and `Sm` are elements before they are products of units.
+    if re.fullmatch("[A-Z][a-z]", inner) and not listed(inner) and inner not in ("Nm", "Ns", "Js"):
         return False
     if inner in _DOUBTFUL:
         raise AmbiguousUnitError(
@@ -107,8 +156,8 @@ def column_unit(name: str, text: str | Unit) -> Unit:
     """The unit `text` of the column `name`. A temperature's `C` is Celsius, and its difference is kelvin."""
     if isinstance(text, Unit):
         return text
-    if text in ("C", "F") and _TEMPERATURE.search(name):
-        text = f"°{text}"
+    if text in _DEGREES and _TEMPERATURE.search(name):
+        text = f"°{text.upper()}"
     try:
         unit = Unit.parse(text)
         _refuse_dropped_marks(name, text, unit)
@@ -121,7 +170,8 @@ def _refuse_dropped_marks(name: str, text: str, unit: Unit) -> None:
     """People type A for Å and C for °C. Where that is likely, neither is taken at its word."""
     letters, powers = set(re.findall(r"[^\W\d]+", text)), dict(unit.powers)
     beside = powers.keys() - {"A", "C", "F", "10"}
-    if "A" in letters and not beside - {"eV", "meV"} and (_LENGTH.search(name) or unit != Unit.of(A=1)):
+    is_current = powers.get("A") == 1 and beside <= {"g", "mol"} and not _LENGTH.search(name)
+    if "A" in letters and beside <= _ATOMIC and not is_current:
         raise AmbiguousUnitError(f"in the unit '{text}', write 'angstrom' or 'ampere' for 'A'")
     for letter, word in (("C", "coulomb"), ("F", "farad")):
         is_heat = not beside or (len(beside) > 1 and beside & {"J", "kJ", "W", "cal", "kcal", "Btu"})

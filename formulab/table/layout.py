@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from descriptors.spelling import AmbiguousUnitError
 from descriptors.units import Unit
@@ -13,99 +13,92 @@ from .headers import split_brackets
 from .numbers import is_missing, is_number
 
 HEAD_ROWS = 300
-_COMMENT = re.compile(r"(?:#+|//|%|!)(?: |$)|#(?![\d]|[A-Z/0]+[!?]?$)")
+Row: TypeAlias = list[str]
 
 
 class Layout(NamedTuple):
-    """The cells of the header and of the row of units, and the position of the first row below them."""
+    """The header's cells, those of the row of units, the position of the next row, and the number columns."""
 
-    headers: list[str]
-    units: list[str]
+    headers: Row
+    units: Row
     start: int
+    numeric: list[int]
 
 
 def is_comment(first_cell: str) -> bool:
-    """`#3` is a sample and `#N/A` a gap, but other cells that start a row with `#` start a comment."""
-    return bool(_COMMENT.match(first_cell.lstrip()))
+    """`#3` is a sample and `#N/A` a gap, but any other `#` at the start of a row starts a comment."""
+    cell = first_cell.strip()
+    return bool(re.match(r"#(?!\d)|//|```", cell)) and not is_missing(cell)
 
 
-def find_layout(rows: list[list[str]]) -> Layout:
+def find_layout(rows: list[Row]) -> Layout:
     """The header is the last row of names above the numbers, unless that row holds units."""
     filled = {position: row for position, row in enumerate(rows) if any(row)}
-    plain = [row for row in filled.values() if not is_comment(row[0])]
+    plain = {position: row for position, row in filled.items() if not is_comment(row[0])}
     if not plain:
         raise TableError("the table is empty")
-    numeric = _number_columns(plain)
-    names: list[int] = []
+    numeric = _number_columns(list(plain.values()))
+    header: Row = []
+    start = 0
     for position, row in filled.items():
-        commented = is_comment(row[0])
-        cells = [row[column] for column in numeric if column < len(row)]
-        if names and _are_units(cells, row, rows[names[-1]], numeric):
-            units = [re.sub(r"^#+ ?", "", row[0]) if commented else row[0], *row[1:]]
-            return Layout(_header(rows[names[-1]]), units, position + 1)
-        if _are_names(row, cells, numeric):
-            if names and (commented > is_comment(rows[names[-1]][0]) or _is_data(row, rows[names[-1]])):
-                continue
-            names.append(position)
-        elif (
-            names
-            and not commented
-            and any(map(is_number, cells))
-            and not _is_detail(row, rows[names[-1]], plain)
-        ):
+        if header and _are_units(row, header, numeric):
+            return Layout(_uncommented(header), _uncommented(row), position + 1, numeric)
+        if _are_names(row, numeric):
+            if not header or _outranks(row, header):
+                header, start = row, position + 1
+        elif header and position in plain and _is_data(row, numeric):
             break
-    if names and numeric:
-        return Layout(_header(rows[names[-1]]), [], names[-1] + 1)
-    return _first_full_row(filled, plain, numeric)
+    if not header:
+        header, start = _first_full_row(plain, numeric)
+    return Layout(_uncommented(header), [], start, numeric)
 
 
-def _number_columns(rows: list[list[str]]) -> list[int]:
-    lower = rows[len(rows) // 2 :][-50:]
-    columns = range(max(map(len, lower)))
-    cells = (
-        [row[column] for row in lower if column < len(row) and not is_missing(row[column])]
-        for column in columns
-    )
-    return [
-        column
-        for column, found in zip(columns, cells, strict=True)
-        if 2 * sum(map(is_number, found)) > len(found)
-    ]
+def _at(row: Row, columns: list[int]) -> Row:
+    return [row[column] if column < len(row) else "" for column in columns]
 
 
-def _are_names(row: list[str], cells: list[str], numeric: list[int]) -> bool:
-    words = [cell for cell in cells if cell in ("Na", "Nd", "nd", "na") or not is_missing(cell)]
-    return 2 * len(words) > len(numeric) - (numeric[:1] == [0] and not row[0]) and not any(
-        map(is_number, cells)
-    )
+def _number_columns(rows: list[Row]) -> list[int]:
+    lower = rows[-min(len(rows) // 2 or 1, 50) :]
+    every = list(range(max(map(len, lower))))
+    columns = zip(*(_at(row, every) for row in lower), strict=True)
+    votes = [sum(1 if is_number(cell) else -1 for cell in cells if not is_missing(cell)) for cells in columns]
+    return [column for column in every if votes[column] > 0]
 
 
-def _is_data(row: list[str], above: list[str]) -> bool:
-    """Whether a row without numbers is a faulty row of data: it lacks the units that the row above has."""
-    has_units = [any(split_brackets(cell)[1] == "[" for cell in cells) for cells in (above, row)]
-    return has_units == [True, False] and sum(map(bool, above)) >= sum(map(bool, row))
+def _are_names(row: Row, numeric: list[int]) -> bool:
+    """Whether most columns of numbers have words here. The first may be an index without a name."""
+    cells = _at(row, [column for column in numeric if column or row[0]])
+    return 2 * sum(not is_missing(cell) for cell in cells) > len(cells) and not any(map(is_number, cells))
 
 
-def _is_detail(row: list[str], above: list[str], rows: list[list[str]]) -> bool:
-    """Whether a row with a number is still a part of the preamble, like `Run:,12`."""
-    return row[0].endswith((":", "=")) or sum(map(bool, above)) < sum(map(bool, rows[-1])) - 1
+def _is_data(row: Row, numeric: list[int]) -> bool:
+    """Whether a row holds numbers, and is no detail of the export such as `Run:,12`."""
+    return any(map(is_number, _at(row, numeric))) and not row[0].endswith((":", "="))
 
 
-def _are_units(cells: list[str], row: list[str], above: list[str], numeric: list[int]) -> bool:
-    texts = [unit_text(re.sub(r"^#+ ?", "", cell)) for cell in cells]
-    texts = [text for text in texts if text != "1" and not is_missing(text)]
-    if not texts or any(map(is_number, texts)) or sum(map(bool, above)) < sum(map(bool, row)) - 1:
+def _outranks(row: Row, above: Row) -> bool:
+    """The lower row of names is the header, unless only it is a comment or only the upper one has units."""
+    if is_comment(row[0]) != is_comment(above[0]):
+        return is_comment(above[0])
+    ours, theirs = (sum(split_brackets(cell)[1] == "[" for cell in cells) for cells in (row, above))
+    return ours > 0 or theirs == 0 or sum(map(bool, row)) > sum(map(bool, above))
+
+
+def _are_units(row: Row, header: Row, numeric: list[int]) -> bool:
+    cells = _at(_uncommented(row), numeric)
+    texts = [text for text in map(unit_text, cells) if text != "1" and not is_missing(text)]
+    if any(map(is_number, texts)) or not all(_at(header, [at for at, cell in enumerate(row) if cell and at])):
         return False
-    if any(column >= len(above) or not above[column] for column in numeric[1:]):
+    if not texts:
+        return all(re.fullmatch(r"[-–—:]*", unit_text(cell)) for cell in row)
+    if all(unit_text(cell) != cell for cell in cells if not is_missing(cell)):
+        return True
+    # Below a comment or a title, `x`, `t` and `T` are names, though two of them are units too.
+    if is_comment(header[0]) > is_comment(row[0]) and not header[0].startswith("# of "):
         return False
-    in_brackets = all(unit_text(cell) != cell for cell in cells if not is_missing(cell))
-    # Names such as `T`, `V` and `m` are units too; a named column of labels beside them gives them away.
-    labels = [
-        cell for column, cell in enumerate(row) if column not in numeric and not is_missing(unit_text(cell))
-    ]
-    fits_above = all(above[column] for column, cell in enumerate(row[: len(above)]) if cell and column)
-    is_header = bool(labels) and not above[0] and bool(row[0]) and not re.match(r"(?i)units?\b", row[0])
-    return fits_above and not is_header and (in_brackets or 2 * sum(map(_is_unit, texts)) >= len(texts))
+    known = [text for text in texts if _is_unit(text)]
+    sure = [text for text in known if len(text) > 1 or text in "Kms%"]
+    return len(sure) >= len(texts) - len(known)
 
 
 def unit_text(cell: str) -> str:
@@ -122,19 +115,15 @@ def _is_unit(text: str) -> bool:
     return True
 
 
-def _header(row: list[str]) -> list[str]:
+def _uncommented(row: Row) -> Row:
     """numpy and gnuplot write the header as a comment."""
-    return [re.sub(r"^#+ ?(?=.)(?!of )", "", row[0]), *row[1:]]
+    return [re.sub(r"^#+ *(?!of )(?=[^# ])", "", row[0]), *row[1:]]
 
 
-def _first_full_row(filled: dict[int, list[str]], plain: list[list[str]], numeric: list[int]) -> Layout:
-    """The header of a table that has no numbers, or numbers among its names."""
-    width = max(sum(map(bool, row)) for row in plain)
-    position, row = next(
-        (at, row) for at, row in filled.items() if row in plain and sum(map(bool, row)) >= width - (width > 2)
-    )
-    if numeric and all(is_number(row[at]) or is_missing(row[at]) for at in numeric if at < len(row)):
-        raise TableError(
-            f"the table has no header: row {position + 1} holds numbers. Put a row of names above it"
-        )
-    return Layout(row, [], position + 1)
+def _first_full_row(rows: dict[int, Row], numeric: list[int]) -> tuple[Row, int]:
+    """The header of a table that has no numbers, or has numbers among its names."""
+    width = max(sum(map(bool, row)) for row in rows.values())
+    position = next(at for at, row in rows.items() if sum(map(bool, row)) >= width - (width > 2))
+    if numeric and all(is_number(cell) or is_missing(cell) for cell in _at(rows[position], numeric)):
+        raise TableError(f"the table has no header: row {position + 1} holds numbers. Put names above it")
+    return rows[position], position + 1

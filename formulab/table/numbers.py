@@ -13,11 +13,13 @@ import pandas as pd
 from descriptors.arrays import Array
 from formulab.errors import TableError
 
+# Na and Nd are elements.
 _MISSING = re.compile(
-    r"|[-–—?.…]+|(?i:nan|n/?a|n\.[ad]\.?|n/d|nd|null|none|missing|<na>|#n/a|#div/0!|#(?:value|ref|num|null)!)"
-    r"|#NAME\?"
+    r"|[-–—?.…]+|NA|na|ND|nd|(?i:nan|n/[ad]|n\.[ad]\.?|null|none|missing|<na>)"
+    r"|#(?:N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)"
 )
-_SIGNS = str.maketrans("−–’", "--'")
+# Normalising would make 10³ into 103, so superscripts become a mark that no number has.
+_SIGNS = str.maketrans("−–’⁰¹²³⁴⁵⁶⁷⁸⁹", "--'" + "^" * 10)
 _EXPONENT = r"(?:[eE][+-]?\d+|[dD][+-]\d+)?"
 _NUMBER = {
     mark: re.compile(
@@ -29,7 +31,7 @@ _NUMBER = {
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 # A number with something attached, as in `<0.5`, `1.2(3)`, `4 ± 1` and `(2.5)`: a mistake, and not a label.
 _ALMOST = re.compile(
-    r"[<>≤≥~≈($€£]* ?[+-]?[\d.,]*\d(?:[eE][+-]?\d+)?(?:[-)*]|(?: ?[(±%°×]| [^\W\d]|\+/-).*)?"
+    r"[<>≤≥~≈($€£]* ?[+-]?[\d.,]*\d(?:[eE][+-]?\d+)?(?:[-)*]|(?: ?[(±%°×]| [^\W\d]|\+/-|\^).*)?"
 )
 _WITH_UNIT = re.compile(r"([+-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(?: ?([%°]\w?)| ([^\W\d]\S*))")
 
@@ -42,7 +44,7 @@ class Numbers(NamedTuple):
 
 
 def _plain(cell: object) -> str:
-    return unicodedata.normalize("NFKC", str(cell)).translate(_SIGNS).strip()
+    return unicodedata.normalize("NFKC", str(cell).translate(_SIGNS)).strip()
 
 
 def is_missing(cell: str) -> bool:
@@ -82,8 +84,10 @@ def to_numbers(
     if not required and _are_words(column):
         return None
     values = np.full(len(column), np.nan)
-    if decimal != "," and column.dtype.kind == "O":
-        values[:] = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float, na_value=np.nan)
+    if column.dtype.kind == "O":
+        objects = column.astype(object)
+        easy = objects.mask(objects.map(type).eq(str)) if decimal == "," else objects
+        values[:] = pd.to_numeric(easy, errors="coerce").to_numpy(float, na_value=np.nan)
     left = np.flatnonzero(np.isnan(values) & column.notna().to_numpy())
     codes, distinct = pd.factorize(column.iloc[left].astype(object))
     cells = [_plain(cell) for cell in distinct]
@@ -110,7 +114,8 @@ def to_numbers(
 def _are_words(column: pd.Series) -> bool:
     """A quick verdict on a column of labels, from cells spread over it. Dates count as labels."""
     sample = column.iloc[:: len(column) // 500 + 1].dropna()
-    cells = [cell for cell in map(_plain, sample) if not is_missing(cell)]
+    cells = [_plain(int(cell) if isinstance(cell, bool) else cell) for cell in sample]
+    cells = [cell for cell in cells if not is_missing(cell)]
     return bool(cells) and not any(is_number(cell) or _ALMOST.fullmatch(cell) for cell in cells)
 
 

@@ -61,7 +61,7 @@ def from_arrays(
     X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None, classify: bool = False
 ) -> Dataset:
     """The Dataset of scikit-learn's arguments. Rows pair up by position; an array's columns are x0, x1..."""
-    from .frames import input_frame, one_column, target_columns
+    from .frames import input_frame, one_column, target_columns  # scikit-learn is slow to import.
 
     columns = read_columns(input_frame(X))
     rows = len(next(iter(columns.values())).values)
@@ -173,7 +173,7 @@ def _whole(label: Any) -> Any:
 
 
 def _target(column: Column, classify: bool | None) -> Target:
-    name, unit, values = column
+    name, unit, values = column.name, column.unit, column.values
     present = ~column.gaps
     if classify is None:
         classify = unit is None or (not unit.powers and set(np.unique(values[present])) == {0, 1})

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from descriptors.units import Unit
+from descriptors.units import DIMENSIONLESS, Unit
 from formulab.errors import TableError, UnitError
 
-from .columns import is_named, read_columns
+from .columns import Column, is_named, read_columns
 from .delimited import read_delimited
 from .headers import column_unit, split_brackets, split_header
 from .layout import Layout, unit_text
 from .limits import check_size
-from .names import tidy
+from .names import listing, tidy
 from .notices import warn
 from .numbers import is_missing, is_number
 
@@ -62,6 +62,7 @@ def read_table(
         place=lambda position: f"row {cells.index[position]} of the file",
         decimal=decimal,
     )
+    _warn_of_remarks(column for column in columns.values() if column.name in cells.columns)
     return pd.DataFrame({column.header: column.values for column in columns.values()}, copy=False)
 
 
@@ -79,7 +80,16 @@ def _read_cells(
         raise TableError(f"cannot read '{path}': {error.strerror}") from None
     from .workbook import read_workbook  # openpyxl is slow to import.
 
-    return *read_workbook(path, sheet), decimal
+    return read_workbook(path, sheet, decimal)
+
+
+def _warn_of_remarks(columns: Iterable[Column]) -> None:
+    """`p (psx)` may be a mistyped unit as well as a remark."""
+    names = [column.name for column in columns if column.unit == DIMENSIONLESS and " (" in column.name]
+    if names := [name for name in names if name.endswith(")")]:
+        warn(
+            f"read without a unit, taking the parentheses as a part of the name: {listing(map(repr, names))}"
+        )
 
 
 def _texts(row: pd.Series) -> list[str]:

@@ -18,11 +18,13 @@ from .layout import HEAD_ROWS, Layout, find_layout, is_comment
 from .limits import check_size
 from .names import find_name, listing
 from .notices import warn
-from .numbers import is_number
+from .numbers import decimal_mark, is_number
 
 
-def read_workbook(path: Path, sheet: str | None) -> tuple[Layout, pd.DataFrame]:
-    """The layout of `sheet`, and the cells below its header by their row."""
+def read_workbook(
+    path: Path, sheet: str | None, decimal: str | None
+) -> tuple[Layout, pd.DataFrame, str | None]:
+    """The layout of `sheet`, the cells below its header by their row, and the decimal mark of its text."""
     try:
         with zipfile.ZipFile(path) as archive:
             check_size(size=sum(member.file_size for member in archive.infolist()))
@@ -45,10 +47,14 @@ def read_workbook(path: Path, sheet: str | None) -> tuple[Layout, pd.DataFrame]:
     body = {
         number: row
         for number, row in enumerate(rows[layout.start :], layout.start + 1)
-        if row and not (isinstance(row[0], str) and is_comment(row[0]))
+        if row and not (len(row) == 1 and is_comment(str(row[0])))
     }
-    cells = pd.DataFrame(list(body.values()), index=list(body))
-    return layout, cells.reindex(columns=range(max(cells.shape[1], len(layout.headers))))
+    width = max(map(len, rows))
+    padded = [row + [None] * (width - len(row)) for row in body.values()]
+    cells = pd.DataFrame(padded, index=list(body), columns=range(width))
+    texts = (row[at] for row in rows[layout.start : HEAD_ROWS] for at in layout.numeric if at < len(row))
+    decimal = decimal or decimal_mark(text for text in texts if isinstance(text, str) and "%" not in text)
+    return layout, cells, decimal
 
 
 def _choose(book: Any, name: str | None) -> Any:
@@ -90,5 +96,8 @@ def _value(cell: Any) -> Any:
     value = cell.value
     if cell.data_type == "n" and value is not None and "%" in cell.number_format:
         is_literal = "%" not in re.sub(r'"[^"]*"|\\.', "", cell.number_format)
-        return f"{Decimal(str(value)) * (1 if is_literal else 100):f}%"
+        # As 125e-1, the number has no decimal mark that could be taken for another.
+        shown = Decimal(str(value)).scaleb(0 if is_literal else 2)
+        exponent = int(shown.as_tuple().exponent)
+        return f"{int(shown.scaleb(-exponent))}e{exponent}%"
     return None if value == "" else value
