@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,7 +18,7 @@ from ..formula.dimensions import OPEN, Analysis
 from ..formula.program import Program, constant_value
 from ..formula.syntax import quote, read_statements
 from ..formula.text import expression_text
-from ..formula.tree import Name, Node, Number, call, check_size, inline, names, product, walk
+from ..formula.tree import Name, Node, Number, call, inline, names, product, walk
 from .curve import Curve, is_linear
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Prototype:
-    """A formula with named slots. Make one with `parse` or `from_expr`.
+    """A formula with named slots. Make one with `parse`, `from_function` or `from_expr`.
 
     Attributes:
         tree: The formula as it was given.
@@ -74,9 +75,26 @@ class Prototype:
                 starts[name] = value if unit is None else unit.convert(value, unit.absolute)
             if unit is not None:
                 declared[name] = unit.absolute
-        prototype = _build(main.tree, definitions, units, declared, starts, converted=False)
-        prototype.shape(None)
-        return prototype
+        return _build(main.tree, definitions, units, declared, starts, converted=False)
+
+    @staticmethod
+    def from_function(function: Callable[..., sympy.Expr], units: Mapping[str, Unit | str]) -> Prototype:
+        """From `lambda x, b1=500, b2=None: b1*(1 - sympy.exp(-b2*x))`. A slot's default is its start value."""
+        import sympy
+
+        from ..formula.symbolic import from_sympy
+
+        parameters = inspect.signature(function).parameters
+        try:
+            tree = from_sympy(sympy.Add(function(*map(sympy.Symbol, parameters))))
+        except TypeError as error:
+            raise PrototypeError(
+                f"the function must work on symbols: use sympy.exp, not numpy's ({error})"
+            ) from None
+        starts = {
+            name: one.default for name, one in parameters.items() if one.default not in (None, one.empty)
+        }
+        return _build(tree, {}, units, units, starts, converted=False)
 
     @staticmethod
     def from_expr(
@@ -88,9 +106,7 @@ class Prototype:
         """
         from ..formula.symbolic import from_sympy
 
-        tree = from_sympy(expr)
-        check_size({"": tree})
-        return _build(tree, {}, units, units, starts or {}, converted=True)
+        return _build(from_sympy(expr), {}, units, units, starts or {}, converted=True)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -207,7 +223,10 @@ def _build(
             )
     known = tuple((name, Unit.parse(units[name])) for name in reached if name in units)
     first = tuple(float(starts[name]) if name in starts else None for name in slots)
-    return Prototype(tree, slots, first, tuple(definitions.items()), known, converted)
+    prototype = Prototype(tree, slots, first, tuple(definitions.items()), known, converted)
+    if not converted:
+        prototype.shape(None)
+    return prototype
 
 
 @lru_cache(maxsize=256)

@@ -19,7 +19,7 @@ from ..errors import DimensionError
 from .functions import FUNCTIONS
 from .program import constant_value
 from .text import expression_text
-from .tree import Call, Name, Node, Number, call, inline, map_leaves, names, times, total
+from .tree import Call, Name, Node, Number, call, inline, map_leaves, names, times, total, walk
 
 # The unit of a number that takes whichever it needs.
 OPEN = Unit.of(**{"?": 1})
@@ -39,6 +39,7 @@ class Analysis:
     ) -> None:
         self._definitions, self._declared, self._strict = definitions, units, reading == "strict"
         self._empirical = reading == "empirical"
+        self._fitted = False
         self._units: dict[str, Unit] = {}
         self._trees: dict[str, Node] = {}
         self._settled: dict[str, Unit] = {}
@@ -46,7 +47,12 @@ class Analysis:
 
     def require(self, node: Node, unit: Unit | None, what: str) -> tuple[Node, Unit]:
         """`node` in `unit`, or in its own if that is None. Pass both results through `final` at the end."""
+        outer, self._fitted = (
+            self._fitted,
+            any(isinstance(part, Number) and _odd(part) for part in walk(node)),
+        )
         tree, found = self._visit(node)
+        self._fitted = outer
         if unit is None:
             return tree, found
         wanted = unit.absolute if self._strict else unit
@@ -112,7 +118,7 @@ class Analysis:
                 wanted = declared.absolute if declared and self._strict else declared
                 self._trees[name], unit = self.require(self._definitions[name], wanted, name)
             else:
-                unit = self._open(3) if declared is None else declared
+                unit = self._open(4) if declared is None else declared
             self._units[name] = unit
         return self._units[name]
 
@@ -152,8 +158,8 @@ class Analysis:
             unit = number.unit.absolute
             number = replace(number, value=float(number.unit.convert(number.value, unit)), unit=unit)
         elif self._empirical and not number.unit.powers:
-            # The 1 and the 2 of `1 + x/2` stay pure if any other number can carry the unit.
-            rank = 2 if _odd(number) else 1
+            # The 1 and the 2 of `1 + x/2` stay pure if a number that looks fitted can carry the unit.
+            rank = 1 + _odd(number) + self._fitted
             number = replace(number, unit=self._open(rank), coefficient=True)
         return number, number.unit
 

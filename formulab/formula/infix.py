@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from .tree import Call, Name, Node, Number, operands, signed
+from .tree import Call, Name, Node, Number, operands, product, signed
 
 SUM, PRODUCT, POWER, ATOM = range(4)
 Printed = tuple[str, int]
@@ -34,6 +34,7 @@ class Printer:
     """Prints trees with as few brackets as keep their meaning. `symbols` spells the names."""
 
     times, over = "*", "/"
+    shows_units = True
 
     def __init__(self, symbols: Mapping[str, str] | None = None) -> None:
         self.symbols = symbols or {}
@@ -65,12 +66,19 @@ class Printer:
             case Call("+"):
                 return " ".join(self.terms(node)), SUM
             case Call("*"):
-                return self.product(operands(node, "*"))
+                factors = tuple(factor for factor in operands(node, "*") if not self.is_one(factor))
+                return self.product(factors) if len(factors) > 1 else self.visit(product(*factors))
             case Call("/", (top, bottom)):
-                return self.quotient(top, bottom)
+                return self.visit(top) if self.is_one(bottom) else self.quotient(top, bottom)
             case Call("^", (base, exponent)):
                 return self.power(base, exponent)
         return self.function(node.function, node.arguments)
+
+    def is_one(self, node: Node) -> bool:
+        """Whether `node` would print as a bare 1, which no author writes as a factor."""
+        if not isinstance(node, Number) or node.value != 1:
+            return False
+        return node.coefficient or not (self.shows_units and node.unit.powers)
 
     def within(self, node: Node, binding: int) -> str:
         text, own = self.visit(node)

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from descriptors.arrays import Array, Columns
+
 from .functions import FUNCTIONS
 from .tree import Call, Name, Node, Number, names
+
+# The steps of a block this long stay in the processor's cache.
+BLOCK_ROWS = 8192
 
 
 class Step(NamedTuple):
@@ -72,6 +78,18 @@ class Program:
         """All registers; not finite where a step is undefined."""
         with np.errstate(all="ignore"):
             return execute(self.steps, self.load(values))
+
+    def tabulate(self, columns: Columns, shape: tuple[int, ...]) -> Array:
+        """The roots, from columns of this shape: roots x shape, with NaN where undefined."""
+        flat = {name: np.reshape(columns[name], -1) for name in self.inputs}
+        table = np.empty((len(self.results), math.prod(shape)))
+        for start in range(0, table.shape[1], BLOCK_ROWS):
+            rows = slice(start, start + BLOCK_ROWS)
+            block = table[:, rows]
+            for row, values in zip(block, self({name: flat[name][rows] for name in flat}), strict=True):
+                row[:] = values
+            block[np.isinf(block)] = np.nan
+        return table.reshape(len(table), *shape)
 
     def __call__(self, values: Mapping[str, Any]) -> list[Any]:
         registers = self.run(values)

@@ -17,15 +17,17 @@ _FROM_SYMPY = {f.spelling("sympy"): name for name, f in FUNCTIONS.items() if f.s
 _RECIPROCALS = {"cot": "tan", "sec": "cos", "csc": "sin", "coth": "tanh", "sech": "cosh", "csch": "sinh"}
 
 
-def to_sympy(node: Node, definitions: Mapping[str, Node]) -> sympy.Expr:
-    """`node` in plain symbols and numbers, with the definitions written out."""
+def to_sympy(node: Node, definitions: Mapping[str, Node], quantities: bool = False) -> sympy.Expr:
+    """`node` with the definitions written out. With `quantities`, coefficients and units are kept."""
     if isinstance(node, Name):
         defined = definitions.get(node.name)
-        return sympy.Symbol(node.name) if defined is None else to_sympy(defined, definitions)
+        return sympy.Symbol(node.name) if defined is None else to_sympy(defined, definitions, quantities)
     if isinstance(node, Number):
+        if quantities and (node.coefficient or node.unit.powers):
+            return Quantity(node.value, node.unit, error=node.error)
         whole = node.value.is_integer() and abs(node.value) < 1e6
         return sympy.Integer(int(node.value)) if whole else sympy.Float(node.value)
-    parts = [to_sympy(argument, definitions) for argument in node.arguments]
+    parts = [to_sympy(argument, definitions, quantities) for argument in node.arguments]
     special: dict[str, Callable[..., sympy.Expr]] = {
         "+": sympy.Add,
         "*": sympy.Mul,
@@ -49,11 +51,13 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     return base**exponent
 
 
-def _constant(quantity: Quantity) -> Node:
-    return Number(quantity.value, quantity.unit, coefficient=quantity.value != 1, error=quantity.error)
+def as_number(quantity: Quantity) -> Node:
+    """A 1 that was not fitted is only the unit in which something is measured."""
+    fitted = quantity.value != 1 or quantity.error is not None
+    return Number(quantity.value, quantity.unit, fitted, quantity.error)
 
 
-def from_sympy(expr: sympy.Expr, constant: Callable[[Quantity], Node] = _constant) -> Node:
+def from_sympy(expr: sympy.Expr, constant: Callable[[Quantity], Node] = as_number) -> Node:
     """`expr` as an author would write it: one fraction bar, numbers first, and a sum's minus signs last."""
 
     def convert(part: sympy.Expr) -> Node:
@@ -96,7 +100,7 @@ def from_sympy(expr: sympy.Expr, constant: Callable[[Quantity], Node] = _constan
             return base
         if exponent == sympy.S.Half:
             return call("sqrt", base)
-        decimal = exponent.is_Rational and 10**6 % exponent.q == 0 and exponent.q not in (2, 4)
+        decimal = exponent.is_Rational and (exponent.q in (5, 10) or exponent.q > 12)
         return call("^", base, Number(float(exponent)) if decimal else convert(exponent))
 
     def function(name: str, arguments: list[Node]) -> Node:

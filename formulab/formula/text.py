@@ -49,7 +49,8 @@ def formula_text(formula: Formula, legend: bool) -> str:
             *formula.inputs,
             *(part for part in formula.definitions if part.unit.powers),
         ]
-        if any(part.unit.powers for part in named):
+        # Unless it is listed, e is read as Euler's number.
+        if any(part.unit.powers or part.name == "e" for part in named):
             lines += _listed("where", [_with_unit(quote(part.name), part.unit) for part in named])
         if any(number.unit.powers or number.error for number in formula.coefficients):
             lines += _listed("coefficients:", [_coefficient(number) for number in formula.coefficients])

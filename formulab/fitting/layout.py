@@ -1,0 +1,123 @@
+"""A model's prototype and terms as equations that an author would write."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import sympy
+
+from descriptors.arrays import Array
+from descriptors.descriptor import ONE
+from descriptors.quantity import Quantity
+from descriptors.units import Unit
+
+from ..dataset import Dataset
+from ..formula.dimensions import from_absolute
+from ..formula.parts import Equation, unused
+from ..formula.symbolic import as_number, from_sympy, to_sympy
+from ..formula.tree import Name, Node, Number, call, inline, operands, product, total
+from .model import Model
+from .prototype import EXPONENTIAL, PLAIN
+
+
+class Layout:
+    """Collects the definitions and terms of one formula, which may have several outputs.
+
+    Attributes:
+        definitions: A user's slots, then their prototype's definitions and any named constants.
+        terms: The tree of each descriptor.
+    """
+
+    def __init__(self, data: Dataset) -> None:
+        self.taken = {*data.columns, *(target.name for target in data.targets)}
+        self.definitions: list[Equation] = []
+        self.terms: list[Node] = []
+        self._constants: dict[Quantity, Name] = {}
+        offsets = {unit.offset for unit in data.units.values()}
+        self._zeros = {Quantity(offset, Unit.of(K=1)) for offset in offsets if offset}
+
+    def claim(self, name: str) -> str:
+        """A name that nothing else in the formula has."""
+        name = unused(name, self.taken)
+        self.taken.add(name)
+        return name
+
+    def output(self, model: Model, errors: Array, unit: Unit) -> Node:
+        """The tree that gives the model's prediction in `unit`."""
+        prototype = model.prototype
+        shape = prototype.shape(unit.absolute)
+        slots = {
+            name: self._slot(model, errors, k, shape.units[name]) for k, name in enumerate(prototype.slots)
+        }
+        if prototype == PLAIN:
+            return _in_own_unit(self._sum(slots["slot"]), unit)
+        if prototype == EXPONENTIAL and (tree := _with_prefactor(self._sum(slots["slot"]), unit.absolute)):
+            return from_absolute(tree, unit)
+        if prototype.converted:
+            return from_absolute(self._merged(shape.tree, slots), unit)
+        parts = {name: self._sum(terms) for name, terms in slots.items()}
+        renamed: dict[str, Node] = {}
+        claimed = {name: self.claim(name) for name in (*parts, *shape.definitions)}
+        renamed.update({old: Name(new) for old, new in claimed.items() if old != new})
+        parts |= {name: inline(tree, renamed) for name, tree in shape.definitions.items()}
+        self.definitions += [Equation(claimed[name], shape.units[name], tree) for name, tree in parts.items()]
+        return from_absolute(inline(shape.tree, renamed), unit)
+
+    def _slot(self, model: Model, errors: Array, slot: int, unit: Unit) -> list[sympy.Expr]:
+        """The slot's terms with their coefficients: the intercept, then the others in the model's order."""
+        terms: list[sympy.Expr] = []
+        for position, term in enumerate(model.terms):
+            value, error = model.coefficients[position], errors[position]
+            if term.slot != slot or value == 0:
+                continue
+            # An error of zero marks a fitted number whose error is not known.
+            error = float(f"{error:.3g}") if math.isfinite(error) else 0.0
+            coefficient = model.exact.get(position, Quantity(value, unit / term.descriptor.unit, "", error))
+            terms.insert(0 if term.descriptor == ONE else len(terms), coefficient * term.descriptor.form)
+            if term.descriptor != ONE:
+                self.terms.append(self._tree(term.descriptor.form))
+        return terms
+
+    def _sum(self, terms: list[sympy.Expr]) -> Node:
+        return total(*map(self._tree, terms))
+
+    def _merged(self, tree: Node, slots: dict[str, list[sympy.Expr]]) -> Node:
+        """The slots written into the prototype. Single terms merge with its factors; sums keep their order."""
+        single = {sympy.Symbol(name): terms[0] for name, terms in slots.items() if len(terms) == 1}
+        apart = {name: self.claim(f"~{name}") for name in slots if len(slots[name]) != 1}
+        single |= {sympy.Symbol(name): sympy.Symbol(mark) for name, mark in apart.items()}
+        merged = self._tree(to_sympy(tree, {}, quantities=True).xreplace(single))
+        return inline(merged, {mark: self._sum(slots[name]) for name, mark in apart.items()})
+
+    def _tree(self, expr: sympy.Expr) -> Node:
+        return from_sympy(expr, self._constant)
+
+    def _constant(self, quantity: Quantity) -> Node:
+        if quantity in self._zeros:
+            return Number(round(quantity.value, 9))
+        number = as_number(quantity)
+        if not quantity.label:
+            return number
+        if quantity not in self._constants:
+            self._constants[quantity] = Name(self.claim(quantity.label))
+            self.definitions.append(Equation(self._constants[quantity].name, quantity.unit, number))
+        return self._constants[quantity]
+
+
+def _with_prefactor(slot: Node, unit: Unit) -> Node | None:
+    """exp(c + ...) as y0 exp(...), in which y0 has the target's unit."""
+    first, *rest = operands(slot, "+")
+    if not isinstance(first, Number) or not first.coefficient or abs(first.value) > 600:
+        return None
+    size = math.exp(first.value)
+    prefactor = Number(size, unit, True, float(f"{size * (first.error or 0.0):.3g}"))
+    return product(prefactor, call("exp", total(*rest))) if rest else prefactor
+
+
+def _in_own_unit(tree: Node, unit: Unit) -> Node:
+    """A sum in kelvin, in Celsius. Its intercept takes up the offset."""
+    first, *rest = operands(tree, "+")
+    if unit.offset and unit.scale == 1 and isinstance(first, Number):
+        return total(replace(first, value=first.value - unit.offset, unit=unit), *rest)
+    return from_absolute(tree, unit)

@@ -1,0 +1,64 @@
+"""A formula for a spreadsheet's cell, in Excel's English notation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from itertools import count, product
+from string import ascii_uppercase
+from typing import TYPE_CHECKING
+
+from ..errors import FormulabError, LimitError
+from .code import CodePrinter
+from .infix import ATOM, PRODUCT, Printed, digits
+from .tree import Call, Node, Number, inline, walk
+
+if TYPE_CHECKING:
+    from .formula import Formula
+
+MAX_CELL_LENGTH = 8192
+
+
+class ExcelPrinter(CodePrinter):
+    language, pi = "excel", "PI()"
+
+    def number(self, number: Number) -> Printed:
+        return digits(number.value).upper(), ATOM
+
+    def minus(self, node: Node) -> str:
+        # A spreadsheet reads -x^2 as (-x)^2.
+        has_power = any(isinstance(part, Call) and part.function == "^" for part in walk(node))
+        return f"-{self.within(node, ATOM if has_power else PRODUCT)}"
+
+
+def default_cells(formula: Formula) -> dict[str, str]:
+    """The inputs across the second row, below a row of headers."""
+    letters = ("".join(word) for size in count(1) for word in product(ascii_uppercase, repeat=size))
+    return {column.name: f"{letter}2" for column, letter in zip(formula.inputs, letters, strict=False)}
+
+
+def _literal(label: object) -> str:
+    if not isinstance(label, str):
+        return str(label).upper()
+    return '"' + re.sub(r"[\x01-\x1f]", lambda c: f'"&CHAR({ord(c[0])})&"', label.replace('"', '""')) + '"'
+
+
+def cell_formulas(formula: Formula, cells: Mapping[str, str] | None) -> str:
+    cells = default_cells(formula) if cells is None else cells
+    for column in formula.inputs:
+        if not re.fullmatch(r"(?:\w+!)?\$?[^\W\d]\w*(?:\$\d+)?", cells.get(column.name, "")):
+            raise FormulabError(f"the input {column.name!r} needs a cell such as B2, or the name of a range")
+    texts = [ExcelPrinter(cells)(inline(output.tree, formula.defined)) for output in formula.outputs]
+    labels = [_literal(label) for label in formula.classes]
+    if labels and len(texts) == 1:
+        texts = [f"IF({texts[0]} > {digits(formula.threshold)}, {labels[1]}, {labels[0]})"]
+    elif labels:
+        choice = labels[-1]
+        for position in reversed(range(len(texts) - 1)):
+            choice = f"IF({texts[position]} >= MAX({', '.join(texts[position + 1 :])}), {labels[position]}, {choice})"
+        texts = [choice]
+    if (longest := max(map(len, texts))) >= MAX_CELL_LENGTH:
+        raise LimitError(
+            f"the formula has {longest:,} characters, past a cell's limit of {MAX_CELL_LENGTH:,}"
+        )
+    return "\n".join(f"={text}" for text in texts)

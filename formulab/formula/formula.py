@@ -1,0 +1,239 @@
+"""One frozen value from which prediction, every export and the saved file derive."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from descriptors.arrays import Array
+from descriptors.units import Unit
+
+from ..errors import FormulabError
+from ..table.match import match_columns
+from . import code, domain, excel, latex, text
+from .intervals import Calibration
+from .parts import Equation, Input, TermRange
+from .program import Program
+from .tree import Node, Number, walk
+
+if TYPE_CHECKING:
+    import sympy
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """Equations between readings in stated units. Every conversion is written out in them.
+
+    `X` in the methods is a DataFrame with `name [unit]` headers, a mapping of names to values, or an array.
+
+    Attributes:
+        outputs: One for each target. With `classes`, a score for each class, or one score for two classes.
+        definitions: Named parts, in the order in which they are printed.
+        terms: The number of descriptors, without intercepts.
+        label: The name of the column of classes.
+        threshold: Above this score, the second of two classes is predicted.
+        symbols: The LaTeX of those names that have their own.
+        calibrations: One for each output, or none.
+    """
+
+    outputs: tuple[Equation, ...]
+    inputs: tuple[Input, ...]
+    definitions: tuple[Equation, ...] = ()
+    terms: int = 0
+    classes: tuple[Any, ...] = ()
+    label: str = ""
+    threshold: float = 0.0
+    term_ranges: tuple[TermRange, ...] = ()
+    calibrations: tuple[Calibration, ...] = ()
+    symbols: tuple[tuple[str, str], ...] = ()
+    source: str = ""
+    notes: str = ""
+
+    @staticmethod
+    def from_text(
+        text: str,
+        units: Mapping[str, Unit | str] | None = None,
+        *,
+        empirical: bool = False,
+        target: str = "y",
+        ranges: Mapping[str, tuple[float, float]] | None = None,
+        symbols: Mapping[str, str] | None = None,
+        source: str = "",
+        notes: str = "",
+    ) -> Formula:
+        """Your own formula: one `name = expression` to a line, the output first.
+
+        `units` gives the unit of each input, and may give that of the output and of any definition.
+        Dimensions are checked and units converted. With `empirical`, the equations hold for the readings as
+        they stand, and each number takes the unit that it needs. `target` names a bare expression.
+        """
+        from .parser import parse_formula
+
+        formula = parse_formula(text, units, empirical, target, ranges or {})
+        return replace(formula, symbols=tuple((symbols or {}).items()), source=source, notes=notes)
+
+    @staticmethod
+    def load(path: str | Path) -> Formula:
+        from .storage import load
+
+        return load(Path(path))
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Writes JSON, atomically. Unless `overwrite` is set, a different file there is kept under a new name."""
+        from .storage import save
+
+        save(self.to_json(), Path(path), overwrite)
+
+    def to_json(self) -> str:
+        from .schema import encode
+
+        return encode(self)
+
+    @property
+    def name(self) -> str:
+        """The name of the (first) target."""
+        return self.label or self.outputs[0].name
+
+    @property
+    def unit(self) -> Unit:
+        return self.outputs[0].unit
+
+    @property
+    def equations(self) -> tuple[Equation, ...]:
+        return (*self.outputs, *self.definitions)
+
+    @property
+    def defined(self) -> dict[str, Node]:
+        return {definition.name: definition.tree for definition in self.definitions}
+
+    @property
+    def coefficients(self) -> tuple[Number, ...]:
+        """The fitted numbers in reading order, each with `value`, `unit` and standard `error`."""
+        parts = (part for equation in self.equations for part in walk(equation.tree))
+        return tuple(part for part in parts if isinstance(part, Number) and part.coefficient)
+
+    @cached_property
+    def expr(self) -> sympy.Expr:
+        """The output in the inputs' symbols and plain numbers; a `sympy.Tuple` if there are several."""
+        import sympy
+
+        from .symbolic import to_sympy
+
+        exprs = [to_sympy(output.tree, self.defined) for output in self.outputs]
+        return exprs[0] if len(exprs) == 1 else sympy.Tuple(*exprs)
+
+    @cached_property
+    def program(self) -> Program:
+        return Program([output.tree for output in self.outputs], self.defined)
+
+    def read(self, X: Any) -> tuple[dict[str, Array], tuple[int, ...]]:
+        """The inputs in the formula's units, and their shape."""
+        if not self.inputs:
+            columns = X.values() if isinstance(X, Mapping) else [range(len(X))]
+            return {}, np.broadcast_shapes(*map(np.shape, columns))
+        columns = match_columns(X, {column.name: column.unit for column in self.inputs})
+        return columns, columns[self.inputs[0].name].shape
+
+    def scores(self, X: Any) -> Array:
+        """The outputs at each row, on a last axis if there are several. NaN where undefined."""
+        values = self.program.tabulate(*self.read(X))
+        return values[0] if len(values) == 1 else np.moveaxis(values, 0, -1)
+
+    def evaluate(self, X: Any) -> dict[str, Array]:
+        """Every output and definition at each row, by name."""
+        values = Program([equation.tree for equation in self.equations], self.defined).tabulate(*self.read(X))
+        return {equation.name: row for equation, row in zip(self.equations, values, strict=True)}
+
+    def predict(self, X: Any) -> Array:
+        """The target in its own unit, NaN where undefined. With classes, the label, or None."""
+        if not self.classes:
+            return self.scores(X)
+        scores = self._class_scores(X)
+        mixed = len(set(map(type, self.classes))) > 1
+        labels = np.array(self.classes, dtype=object if mixed else None)[scores.argmax(axis=-1)]
+        undefined = np.isnan(scores).any(axis=-1)
+        return np.where(undefined, np.array(None), labels) if undefined.any() else labels
+
+    def predict_proba(self, X: Any) -> Array:
+        """The probability of each of `classes`: the softmax of the scores."""
+        if not self.classes:
+            raise FormulabError(f"{self.name!r} is a number, so it has no classes to give probabilities of")
+        scores = self._class_scores(X)
+        odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        return odds / odds.sum(axis=-1, keepdims=True)
+
+    def _class_scores(self, X: Any) -> Array:
+        scores = self.scores(X)
+        if len(self.outputs) > 1:
+            return scores
+        return np.stack([np.full_like(scores, self.threshold), scores], axis=-1)
+
+    def calibrated(self, true: Array, predicted: Array, relative: bool = False) -> Formula:
+        """This formula with intervals, from held-out predictions that are shaped as `predict` gives them."""
+        sides = [np.asarray(side, dtype=float).reshape(-1, len(self.outputs)).T for side in (true, predicted)]
+        cases = zip(*sides, self.outputs, strict=True)
+        return replace(
+            self, calibrations=tuple(Calibration.of(a, b, out.unit, relative) for a, b, out in cases)
+        )
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Array, Array]:
+        """The bounds that held that share of the held-out rows."""
+        if not self.calibrations:
+            raise FormulabError("this formula has no intervals; `discover` and `validate` add them")
+        cases = zip(self.calibrations, self.program.tabulate(*self.read(X)), self.outputs, strict=True)
+        bounds = [calibration.around(values, output.unit, level) for calibration, values, output in cases]
+        low, high = bounds[0] if len(bounds) == 1 else np.moveaxis(np.array(bounds), 0, -1)
+        return low, high
+
+    def check(self, X: Any) -> list[domain.Problem]:
+        """The rows that lack an input, are undefined or lie outside the training domain, and by which term."""
+        return domain.problems(self, *self.read(X))
+
+    def in_domain(self, X: Any) -> Array:
+        """True for each row in which `check` finds nothing."""
+        return domain.inside(self, *self.read(X))
+
+    def text(self, legend: bool = True) -> str:
+        """The equations, and a legend of units. `from_text` reads it back."""
+        return text.formula_text(self, legend)
+
+    def latex(
+        self, symbols: Mapping[str, str] | None = None, legend: bool = True, document: bool = False
+    ) -> str:
+        """For math mode, with amsmath; or a whole `document`. `symbols` gives names their own LaTeX."""
+        body = latex.Typesetter(self, symbols).block(legend)
+        return latex.as_document(body) if document else body
+
+    def latex_lines(self, symbols: Mapping[str, str] | None = None, legend: bool = True) -> list[str]:
+        """The same line by line, in the subset of LaTeX that matplotlib can draw."""
+        return [left + right for left, right in latex.Typesetter(self, symbols).lines(legend)]
+
+    def python(self, name: str | None = None) -> str:
+        """The source of a function that needs only numpy."""
+        return code.python_source(self, name)
+
+    def c(self, name: str | None = None) -> str:
+        """The source of a C99 function."""
+        return code.c_source(self, name)
+
+    def excel(self, cells: Mapping[str, str] | None = None) -> str:
+        """A spreadsheet formula, or a line for each target. By default the inputs are in A2, B2 and so on."""
+        return excel.cell_formulas(self, cells)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return f"<Formula {self.text(legend=False)}>"
+
+    def _repr_latex_(self) -> str:
+        return f"$$\n{latex.Typesetter(self, None, unicode=True).block(legend=True)}\n$$"
+
+    def __reduce__(self) -> tuple[type[Formula], tuple[Any, ...]]:
+        # Leaves out what is cached.
+        return Formula, tuple(getattr(self, field.name) for field in fields(self))

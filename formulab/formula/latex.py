@@ -1,0 +1,207 @@
+"""A formula as LaTeX, in the subset that pdflatex with amsmath, MathJax and matplotlib all understand."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from descriptors.units import Unit
+
+from .infix import ATOM, POWER, PRODUCT, Printed, Printer, digits
+from .symbols import as_text, assign_symbols
+from .syntax import quote
+from .text import error_digits
+from .tree import Call, Name, Node, Number, operands, product, quotient
+
+if TYPE_CHECKING:
+    from .formula import Formula
+
+# Characters of type that fit across a page.
+WIDTH = 66
+_NAMED = {
+    **{
+        name: f"\\{name}" for name in ("exp", "ln", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max")
+    },
+    **{f"a{name}": f"\\arc{name}" for name in ("sin", "cos", "tan")},
+    "log10": r"\log_{10}",
+    "gamma": r"\Gamma",
+}
+
+
+def _number(text: str) -> str:
+    mantissa, _, exponent = text.partition("e")
+    if not exponent:
+        return mantissa
+    return rf"10^{{{exponent}}}" if mantissa == "1" else rf"{mantissa} \times 10^{{{exponent}}}"
+
+
+def _with_unit(text: str, unit: Unit) -> str:
+    return rf"{text}\,{unit.latex()}" if unit.powers else text
+
+
+class LatexPrinter(Printer):
+    def bracket(self, text: str) -> str:
+        return rf"\left({text}\right)"
+
+    def number(self, number: Number) -> Printed:
+        text = _number(digits(number.value))
+        if number.unit.powers and not number.coefficient:
+            return _with_unit(text, number.unit), PRODUCT
+        return text, PRODUCT if "^" in text else ATOM
+
+    def product(self, factors: tuple[Node, ...]) -> Printed:
+        text = self.within(factors[0], PRODUCT)
+        for factor in factors[1:]:
+            printed = self.within(factor, PRODUCT)
+            # Side by side, 2 and 1/3 would read as one number.
+            text += (r" \cdot " if re.match(r"\d|\\frac\{\d+\}\{\d", printed) else r"\,") + printed
+        return text, PRODUCT
+
+    def quotient(self, top: Node, bottom: Node) -> Printed:
+        first, *rest = operands(top, "*")
+        if rest and isinstance(first, Number) and first.coefficient:
+            return self.product((first, quotient(product(*rest), bottom)))
+        return rf"\frac{{{self(top)}}}{{{self(bottom)}}}", PRODUCT
+
+    def power(self, base: Node, exponent: Node) -> Printed:
+        match exponent:
+            case Call("/", (Number() | Name() as top, Number() | Name() as bottom)):
+                raised = f"{self(top)}/{self(bottom)}"
+            case _:
+                raised = self(exponent)
+        text = self.within(base, ATOM)
+        if isinstance(base, Name) and ("^" in text or "'" in text or " " in text):
+            text = self.bracket(text)
+        return f"{text}^{{{raised}}}", POWER
+
+    def function(self, name: str, arguments: tuple[Node, ...]) -> Printed:
+        inner = ", ".join(map(self, arguments))
+        match name:
+            case "pi":
+                return r"\pi", ATOM
+            case "sqrt":
+                return rf"\sqrt{{{inner}}}", POWER
+            case "abs":
+                return rf"\left|{inner}\right|", ATOM
+        return _NAMED.get(name, rf"\mathrm{{{name}}}") + self.bracket(inner), POWER
+
+
+def _width(latex: str) -> float:
+    """About how many characters wide this is when typeset."""
+    text = re.sub(r"\\(?:mathrm|text|left|right)\b|\\,|(?<!\\) ", "", latex)
+    text = re.sub(r"\\(?!frac)(?:[A-Za-z]+|.)", "x", text).replace("+", "+++").replace("-", "--")
+    while True:
+        shorter = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", lambda parts: max(parts.groups(), key=len), text)
+        shorter = re.sub(r"[_^]\{([^{}]*)\}", lambda part: "x" * round(0.7 * len(part[1])), shorter)
+        shorter = re.sub(r"(?<!frac)(?<!\})\{([^{}]*)\}", r"\1", shorter)
+        if shorter == text:
+            return len(re.sub(r"\\frac|[{}]", "", text))
+        text = shorter
+
+
+def _fill(pieces: Iterable[str], joint: str) -> list[str]:
+    lines: list[str] = []
+    for piece in pieces:
+        if lines and _width(lines[-1]) + _width(piece) < WIDTH:
+            lines[-1] += joint + piece
+        else:
+            lines.append(piece)
+    return lines
+
+
+class Typesetter:
+    """With `unicode`, names keep the letters that pdflatex lacks."""
+
+    def __init__(self, formula: Formula, symbols: Mapping[str, str] | None, unicode: bool = False) -> None:
+        self.formula, self.unicode = formula, unicode
+        names = [part.name for part in (*formula.inputs, *formula.equations)] + [formula.label] * bool(
+            formula.label
+        )
+        self.symbols, self.stand_ins = assign_symbols(
+            names, {**dict(formula.symbols), **(symbols or {})}, unicode
+        )
+        self.printer = LatexPrinter(self.symbols)
+
+    def lines(self, legend: bool) -> list[tuple[str, str]]:
+        """Each line, as the parts before and after the point of alignment."""
+        lines = [
+            line
+            for equation in self.formula.equations
+            for line in self._equation(equation.name, equation.tree)
+        ]
+        notes = [*self._decision(), *(self._legend() if legend else ())]
+        return lines + [("", note) for note in notes]
+
+    def block(self, legend: bool) -> str:
+        lines = self.lines(legend)
+        key = (
+            ""
+            if self.unicode
+            else "".join(f"% {self.symbols[name]} is {quote(name)}\n" for name in self.stand_ins)
+        )
+        if len(lines) == 1:
+            return key + "".join(lines[0])
+        rows = " \\\\\n".join(f"{left}&{right}" for left, right in lines)
+        return f"{key}\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
+
+    def _equation(self, name: str, tree: Node) -> Iterator[tuple[str, str]]:
+        first, *rest = _fill(self._pieces(tree), " ")
+        yield f"{self.symbols[name]} ", f"= {first}"
+        yield from (("", rf"\quad {line}") for line in rest)
+
+    def _pieces(self, tree: Node) -> list[str]:
+        """The parts between which a line may break: a sum's terms, also inside a closing exponential."""
+        *factors, last = operands(tree, "*")
+        if isinstance(last, Call) and last.function == "exp" and _width(self.printer(tree)) > WIDTH:
+            first, *rest = self.printer.terms(last.arguments[0])
+            lead = self.printer.within(product(*factors), PRODUCT) + r"\," if factors else ""
+            pieces = [rf"{lead}\exp[{first}", *rest]
+            return [*pieces[:-1], f"{pieces[-1]}]"]
+        return self.printer.terms(tree)
+
+    def _decision(self) -> list[str]:
+        formula = self.formula
+        if not formula.classes:
+            return []
+        labels = [
+            as_text(str(label), self.unicode) or rf"\mathrm{{class}}\ {n + 1}"
+            for n, label in enumerate(formula.classes)
+        ]
+        scores = [self.symbols[output.name] for output in formula.outputs]
+        head = rf"{self.symbols[formula.label]}\ \mathrm{{is}}\ "
+        if len(scores) == 1:
+            test = f"{scores[0]} > {_number(digits(formula.threshold))}"
+            return [rf"{head}{labels[1]}\ \mathrm{{if}}\ {test},\ \mathrm{{else}}\ {labels[0]}"]
+        pairs = [rf"{label}\ ({score})" for label, score in zip(labels, scores, strict=True)]
+        return _listed(head + r"\mathrm{the\ class\ of\ the\ largest\ score{:}}", pairs)
+
+    def _legend(self) -> Iterator[str]:
+        formula, by_unit = self.formula, dict[Unit, list[str]]()
+        for part in (*formula.outputs, *formula.inputs, *formula.definitions):
+            if part.unit.powers:
+                by_unit.setdefault(part.unit, []).append(self.symbols[part.name])
+        units = [rf"{', '.join(symbols)}\ \mathrm{{in}}\ {unit.latex()}" for unit, symbols in by_unit.items()]
+        yield from _listed(r"\mathrm{with}", units)
+        shown = [number for number in formula.coefficients if number.unit.powers or number.error]
+        yield from _listed(r"\mathrm{coefficients{:}}", [_coefficient(number) for number in shown])
+
+
+def _coefficient(number: Number) -> str:
+    text = _number(digits(number.value))
+    if number.error:
+        text = rf"({text} \pm {_number(error_digits(number.error))})"
+    return _with_unit(text, number.unit)
+
+
+def _listed(title: str, items: list[str]) -> list[str]:
+    if not items:
+        return []
+    first, *rest = [f"{item};" for item in items[:-1]] + items[-1:]
+    head, *lines = _fill([rf"{title}\ {first}", *rest], r"\ \ ")
+    return [head, *(rf"\quad {line}" for line in lines)]
+
+
+def as_document(body: str) -> str:
+    preamble = "\\documentclass{article}\n\\usepackage{amsmath}\n\\pagestyle{empty}"
+    return f"{preamble}\n\\begin{{document}}\n\\[\n{body}\n\\]\n\\end{{document}}\n"

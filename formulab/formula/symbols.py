@@ -1,0 +1,114 @@
+"""Names as LaTeX. A name is only ever text: nothing in it becomes a command."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from ..errors import FormulabError
+
+_LETTERS = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi "
+    "psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _LETTERS.split(), strict=True))
+_LIKE_LATIN = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΧος−–—’", "ABEZHIKMNOPTXoσ---'")
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030c",
+    ["grave", "acute", "hat", "tilde", "bar", "breve", "dot", "ddot", "mathring", "check"], strict=True))  # fmt: skip
+_SIGNS = {
+    **{sign: rf"\{sign}" for sign in "%#${}_ "},
+    **{sign: f"{{{sign}}}" for sign in "+*/=<>,.;:!?|()[]@"},
+    **{letter: f"{{\\{name}}}" for letter, name in _GREEK.items()},
+    **dict.fromkeys("'`", r"{\prime}"),
+    '"': r"{\prime}{\prime}",
+    "-": r"\text{-}",
+    "&": r"\ and\ ",
+    "\\": r"{\backslash}",
+    "^": r"{\wedge}",
+    "~": r"{\sim}",
+    "°": r"{}^{\circ}{}",
+    "∞": r"{\infty}",
+    "ß": "ss",
+}
+_COMMANDS = frozenset(
+    f"{_LETTERS} {' '.join(_ACCENTS.values())} varepsilon vartheta varphi varrho varsigma varpi mathrm mathit "
+    "mathbf mathsf mathtt mathcal boldsymbol text textrm rm operatorname vec overline widehat widetilde frac "
+    "sqrt langle rangle left right prime ast star dagger circ infty partial nabla hbar ell perp parallel odot "
+    "oplus pm mp cdot times to uparrow downarrow max min log ln exp".split()
+)
+
+
+def as_text(text: str, unicode: bool = False) -> str | None:
+    """Upright text for math mode; None if pdflatex has no letters for it."""
+    pieces: list[str] = []
+    for character in unicodedata.normalize("NFKD", " ".join(text.split())).translate(_LIKE_LATIN):
+        if character in _ACCENTS and pieces:
+            pieces[-1] = f"\\{_ACCENTS[character]}{{{pieces[-1]}}}"
+        elif character in _SIGNS or (character.isascii() and character.isalnum()):
+            pieces.append(_SIGNS.get(character, character))
+        elif unicode and character.isprintable():
+            pieces.append(character)
+        elif not "\u0300" <= character <= "\u036f":
+            return None
+    return rf"\mathrm{{{''.join(pieces)}}}" if pieces else None
+
+
+def _letter(word: str) -> str | None:
+    if re.fullmatch("[A-Za-z]", word):
+        return word
+    name = _GREEK.get(unicodedata.normalize("NFKC", word), word)
+    return f"\\{name}" if name in _GREEK.values() else None
+
+
+def _typeset(name: str, unicode: bool) -> str | None:
+    """`rho` as a Greek letter; `r_A`, `x2` and `Eg` with a subscript; anything else as upright text."""
+    if letter := _letter(name):
+        return letter
+    for pattern in (r"([^\W_]+)_(\w+)", r"([^\W\d_]+)(\d+)", r"([A-Z])([a-z])"):
+        parts = re.fullmatch(pattern, name)
+        if parts and (base := _letter(parts[1])) and (below := as_text(parts[2].replace("_", ","), unicode)):
+            return f"{base}_{{{_letter(parts[2]) if parts[2] in _GREEK.values() else below}}}"
+    return as_text(name, unicode)
+
+
+def latex_symbol(name: str) -> str:
+    """The symbol of one name; `x` if pdflatex has no letters for it."""
+    return _typeset(name, unicode=False) or "x"
+
+
+def _checked(name: str, symbol: str) -> str:
+    """A user's symbol. Symbols are saved with a formula, so they may only typeset."""
+    symbol = symbol.strip().strip("$")
+    if not set(symbol) & set("\\{}^") and (typeset := _typeset(symbol, unicode=False)):
+        return typeset
+    bare = re.sub(r"\\[,;! %#&_{}]", "", symbol)
+    unknown = set(re.findall(r"\\([A-Za-z]*)", bare)) - _COMMANDS
+    unpaired = re.sub("[^{}]", "", bare)
+    while "{}" in unpaired:
+        unpaired = unpaired.replace("{}", "")
+    if unknown or unpaired or not re.fullmatch(r"[ -~]{1,200}", symbol) or re.search(r"[%#&$]|\^\^", bare):
+        raise FormulabError(
+            f"the symbol {symbol!r} for {name!r} is not one that can be typeset; "
+            r"use letters, Greek letters, accents and scripts, as in E_\mathrm{g} or \bar{\rho}"
+        )
+    return symbol
+
+
+def assign_symbols(
+    names: Iterable[str], chosen: Mapping[str, str], unicode: bool = False
+) -> tuple[dict[str, str], list[str]]:
+    """A different symbol for each name, and the names that had to be given a stand-in such as x_1."""
+    names = list(names)
+    symbols = {name: _checked(name, chosen[name]) for name in names if name in chosen}
+    stand_ins = []
+    for name in (name for name in names if name not in chosen):
+        choices = (_typeset(name, unicode), as_text(name, unicode))
+        symbols[name] = (
+            next((choice for choice in choices if choice not in (None, *symbols.values())), None) or ""
+        )
+        stand_ins += [name] * (not symbols[name])
+    for name in stand_ins:
+        free = (_typeset(f"x{number}", unicode) for number in range(1, len(names) + 2))
+        symbols[name] = next(symbol for symbol in free if symbol and symbol not in symbols.values())
+    return symbols, stand_ins
