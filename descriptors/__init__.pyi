@@ -1,3 +1,4 @@
+from .checks import check_operator as check_operator
 from .descriptor import Descriptor as Descriptor
 from .descriptor import constant as constant
 from .descriptor import variable as variable

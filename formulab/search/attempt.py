@@ -14,6 +14,7 @@ from ..fitting.linearise import linearise
 from ..fitting.loss import Loss, observed
 from ..fitting.model import Model, intercepts, term_values
 from ..fitting.prototype import EXPONENTIAL, PLAIN, Prototype
+from .guards import probes
 from .judge import Judge
 from .problem import LinearProblem, Term
 from .projection import Projection
@@ -43,10 +44,17 @@ def judged(model: Model, price: float, data: Dataset, loss: Loss, judge: Judge) 
             * term.descriptor.evaluate(data.columns)
         )
         problem.target[:] -= part
-    projection = Projection(
-        problem, term_values(fitted, data.columns, len(data)), [term.slot for term in fitted]
-    )
-    return Entry(judge.score(projection) + price, model, projection.is_exact)
+    values, weights = term_values(fitted, data.columns, len(data)), None
+    if judge.origins is not None and len(judge.origins):
+        # The probes take the model's own slopes: an exponential can explode there, and a sum turn negative.
+        beside = data.take(judge.origins)
+        columns = beside.columns | probes(problem.columns)
+        with np.errstate(all="ignore"):
+            slopes = model.prototype.jacobian(columns, model.slot_values(columns))
+            weights = (slopes * loss.slope(observed(beside), model.predict(columns)) * np.sqrt(beside.weights))[None]
+        values = np.hstack([values, term_values(fitted, columns, len(beside))])
+    projection = Projection(problem, values, [term.slot for term in fitted])
+    return Entry(judge.evidence * judge.misfit(projection, weights) + price, model, projection.is_exact)
 
 
 class Attempt:

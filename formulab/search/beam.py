@@ -28,7 +28,8 @@ class Candidates:
     """Terms to choose from. The first `held` are in every subset, as intercepts and forced terms are.
 
     Attributes:
-        values: The descriptors' values, unweighted and finite, with shape (candidates, rows).
+        values: The descriptors' values, unweighted and finite, with shape (candidates, rows). Their
+            values on probes may follow.
         slots: The slot of each.
         prices: What each adds to a subset's score.
     """
@@ -55,7 +56,9 @@ class Beam:
         self.problem, self.candidates, self.width = problem, candidates, width
         self.judge = judge or Judge(len(problem.blocks))
         self.best: dict[int, list[Subset]] = defaultdict(list)
-        self._values = candidates.values / (np.abs(candidates.values).max(axis=1, keepdims=True) + 1e-300)
+        rows = len(problem.blocks)
+        self._probed = candidates.values / (np.abs(candidates.values[:, :rows]).max(axis=1, keepdims=True) + 1e-300)
+        self._values = self._probed[:, :rows]
         self._in_slot = [candidates.slots == slot for slot in range(problem.weights.shape[1])]
         self._norms: dict[tuple[int, int], Array] = {}
         self._waiting: dict[int, list[Subset]] = defaultdict(list)
@@ -89,7 +92,7 @@ class Beam:
     def fit(self, members: Sequence[int]) -> Projection:
         """The fit on the held candidates and these, each scaled to a largest value of 1."""
         chosen = [*range(self.candidates.held), *members]
-        return Projection(self.problem, self._values[chosen], self.candidates.slots[chosen])
+        return Projection(self.problem, self._probed[chosen], self.candidates.slots[chosen])
 
     def _admit(self, members: tuple[int, ...]) -> None:
         if members in self._judged:
@@ -99,7 +102,8 @@ class Beam:
         if not fit.is_determined:
             return
         best = self.best[len(members)]
-        best.append(Subset(self.judge.score(fit) + self.candidates.prices[list(members)].sum(), members))
+        price = self.judge.price(fit, self.candidates.prices[list(members)])
+        best.append(Subset(self.judge.score(fit) + price, members))
         best.sort()
         self._fits[members] = fit
         if len(best) > self.width:

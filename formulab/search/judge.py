@@ -6,26 +6,56 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from descriptors.arrays import Array
+
+from .guards import P, origins
+from .problem import LinearProblem
 from .projection import Projection
 
+# However long the table, a term must cut the error by about 1% to be worth reading.
+_MOST_EVIDENCE = P("N0", 1000)
+# About this many of the blocks lie as far out as the probes do.
+_OUTLYING_BLOCKS = P("OB", 12)
+_LARGEST_LEVERAGE = 1e4
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Judge:
     """Scores a fit as `evidence` times the log of its RMS error.
 
     Attributes:
-        evidence: The number of independent observations that the rows amount to.
+        evidence: The number of observations that the rows amount to.
         cautious: Takes each row's error from coefficients fitted without its block, so that a term which
-            rests on a few rows earns nothing.
+            rests on a few rows earns nothing; and adds the variance that the fit has on the probes.
+        origins: The row that each probe starts from.
     """
 
     evidence: float
     cautious: bool = False
+    origins: Array | None = None
 
-    def misfit(self, fit: Projection) -> float:
+    @staticmethod
+    def of(problem: LinearProblem, cautious: bool = True) -> Judge:
+        return Judge(P("EV", 1) / (1 / problem.counts.sum() + 1 / _MOST_EVIDENCE), cautious, origins(problem.columns))
+
+    def misfit(self, fit: Projection, probe_weights: Array | None = None) -> float:
         if not self.cautious or fit.is_exact:
             return float(fit.misfit(fit.squares))
-        return float(fit.misfit(np.square(fit.left_out_residual()).sum(axis=1) + fit.floor))
+        squares = np.square(fit.left_out_residual).sum(axis=1) + fit.floor
+        if self.origins is not None and fit.beside.shape[1]:
+            weights = fit.problem.weights[:, :, self.origins] if probe_weights is None else probe_weights
+            leverage = np.fmin(fit.leverage_beside(weights), _LARGEST_LEVERAGE).mean(axis=1)
+            squares *= 1 + min(1, _OUTLYING_BLOCKS / fit.problem.block_count) * P("KA", 1) * leverage
+        return float(fit.misfit(squares))
 
     def score(self, fit: Projection) -> float:
         return self.evidence * self.misfit(fit)
+
+    def price(self, fit: Projection, prices: Array) -> float:
+        """The total for the last terms of `fit`, each dearer by the factor by which chance favours it.
+
+        A term gains more by chance where it follows the groups, or lies on the noisiest rows.
+        """
+        if not self.cautious or not len(prices) or fit.is_exact:
+            return float(prices.sum())
+        return float(prices @ np.maximum(fit.design_effects()[-len(prices) :], 1) ** P("DE", 1))

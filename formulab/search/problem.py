@@ -39,10 +39,17 @@ class LinearProblem:
     blocks: Array
 
     @cached_property
+    def counts(self) -> Array:
+        """Each task's number of observations."""
+        return np.maximum(self.weights.any(axis=1).sum(axis=1), 1)
+
+    @cached_property
     def shares(self) -> Array:
-        """Each task's share of all observations."""
-        counts = self.weights.any(axis=1).sum(axis=1)
-        return counts / counts.sum()
+        return self.counts / self.counts.sum()
+
+    @cached_property
+    def block_count(self) -> int:
+        return len(np.unique(self.blocks))
 
     @cached_property
     def block_rows(self) -> list[Array] | None:

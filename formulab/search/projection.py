@@ -22,10 +22,14 @@ _COLLINEAR = 1e-7
 
 
 class Projection:
-    """The fit of `problem` on descriptors with the given values, shape (terms, rows), and slots."""
+    """The fit of `problem` on descriptors with the given values, shape (terms, rows), and slots.
+
+    Values past the problem's rows are those on probes, and are not fitted.
+    """
 
     def __init__(self, problem: LinearProblem, values: Array, slots: Sequence[int] | Array) -> None:
-        self.problem = problem
+        self.problem, self._slots = problem, slots
+        values, self.beside = values[:, : len(problem.blocks)], values[:, len(problem.blocks) :]
         design = problem.weights[:, slots] * values
         self._lengths = np.sqrt(np.einsum("tkn,tkn->tk", design, design)) + 1e-300
         basis, self._triangle = np.linalg.qr((design / self._lengths[:, :, None]).mT)
@@ -96,6 +100,21 @@ class Projection:
         """What is left of weighted columns, shape (tasks, columns, rows), outside the held ones."""
         return columns - (columns @ self.basis.mT) @ self.basis
 
+    def leverage_beside(self, weights: Array) -> Array:
+        """The variance of the fit on each probe, in units of the noise's, given the slots' weights there."""
+        with np.errstate(all="ignore"):
+            design = weights[:, self._slots] * self.beside / self._lengths[:, :, None]
+            return np.square(self._inverse.mT @ design).sum(axis=1)
+
+    def design_effects(self) -> Array:
+        """For each term, the variance of its coefficient by the sandwich rule over blocks, against the plain."""
+        products = self._own_directions[0] @ self.basis * self.left_out_residual[:, None]
+        if self.problem.block_rows is not None:
+            products = np.concatenate([products[:, :, rows].sum(axis=3) for rows in self.problem.block_rows], axis=2)
+        noise = (np.square(self.left_out_residual).sum(axis=1) + self.floor) / self.problem.counts
+        return self.problem.shares @ (np.square(products).sum(axis=2) / noise[:, None])
+
+    @cached_property
     def left_out_residual(self) -> Array:
         """Each row's residual when the coefficients are fitted without its block."""
         if self.problem.block_rows is None:

@@ -66,6 +66,6 @@ class Shortlist:
         kept = order[(order < known) | (firsts == np.arange(len(order)))]
         # Without a penalty, price only breaks ties.
         prices = penalty * (prices[kept] + risks(probed[kept], self.rows, evidence)) + 1e-7 * prices[kept]
-        return Candidates(values[kept], slots[kept], prices, held), (
+        return Candidates(probed[kept], slots[kept], prices, held), (
             lambda position: Term(self._builders[kept[position]](), int(slots[kept[position]]))
         )

@@ -15,7 +15,6 @@ from descriptors.arrays import Array
 from descriptors.descriptor import Descriptor
 
 from .beam import Beam
-from .evidence import evidence
 from .factors import factors, product, sort_key
 from .guards import POLE, risks
 from .judge import Judge
@@ -51,9 +50,9 @@ class SubsetSearch:
         self.problem, self.space, self.held, self.max_terms = problem, space, tuple(held), max_terms
         self.mapper = mapper
         penalty = space.settings.complexity_penalty
-        self.penalty = 1.0 if penalty is None else penalty
+        self.penalty = P("PEN", 0.8) if penalty is None else penalty
         self.width = int(P("W", 3)) if self.penalty else 10
-        self.judge = Judge(evidence(problem), cautious=self.penalty > 0)
+        self.judge = Judge.of(problem, cautious=self.penalty > 0)
         self.front: dict[int, list[Found]] = {}
         self.screened = space.layers.size
         self.steps = 0
@@ -103,11 +102,9 @@ class SubsetSearch:
         fit = self.fit(terms)
         if terms and not fit.is_determined:
             return
-        price = sum(self.space.prices.of_term(term.descriptor) for term in terms)
-        risk = risks(probed, len(self.problem.blocks), self.judge.evidence).sum()
-        found = Found(
-            terms, self.judge.misfit(fit), self.penalty * (price + risk) + 1e-7 * price, fit.is_exact
-        )
+        prices = np.array([self.space.prices.of_term(term.descriptor) for term in terms])
+        prices = self.penalty * (prices + risks(probed, len(self.problem.blocks), self.judge.evidence)) + 1e-7 * prices
+        found = Found(terms, self.judge.misfit(fit), self.judge.price(fit, prices), fit.is_exact)
         self.history[terms] = found
         # Formulas that fit alike are one formula written in several ways, and would crowd out the others.
         twins = [other for other in ranked if abs(other.misfit - found.misfit) < P("TW", 1e-4)]
@@ -118,8 +115,7 @@ class SubsetSearch:
 
     def fit(self, terms: Sequence[Term]) -> Projection:
         terms = (*self.held, *terms)
-        values = self._values(terms)[:, : len(self.problem.blocks)]
-        return Projection(self.problem, values, [term.slot for term in terms])
+        return Projection(self.problem, self._values(terms), [term.slot for term in terms])
 
     def _values(self, terms: Sequence[Term]) -> Array:
         pool = self.space.layers.pool
