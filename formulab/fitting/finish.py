@@ -18,6 +18,7 @@ from ..formula.tree import Name, names
 from .layout import Layout
 from .loss import Loss, observed, one_target, root_mean_square
 from .model import Model
+from .references import with_round_references
 from .rounding import rounded, without_idle_intercepts
 from .uncertainty import standard_errors
 
@@ -32,7 +33,7 @@ def to_formula(model: Model | Sequence[Model], data: Dataset, loss: Loss) -> For
 
     For a target of labels, the models give logits: one for the second of two classes, or one for each class.
     """
-    models = [model] if isinstance(model, Model) else list(model)
+    models = [with_round_references(one) for one in ([model] if isinstance(model, Model) else model)]
     layout, target = Layout(data), data.targets[0]
     if target.classes:
         titles = ["score"] if len(models) == 1 else [f"score_{label}" for label in target.classes]

@@ -27,7 +27,7 @@ def fit(
 ) -> Model:
     """The best model with these terms.
 
-    `start` is their coefficients, or a model of this prototype with any terms. It saves the search for a start.
+    `start` is their coefficients, or a model of this prototype with any terms, and saves a search.
     """
     if not np.isfinite(data.target.values).all():
         data = one_target(data)

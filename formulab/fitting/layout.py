@@ -52,7 +52,7 @@ class Layout:
         }
         if prototype == PLAIN:
             return _in_own_unit(self._sum(slots["slot"]), unit)
-        if prototype == EXPONENTIAL and (tree := _with_prefactor(self._sum(slots["slot"]), unit.absolute)):
+        if prototype == EXPONENTIAL and (tree := self._power_law(slots["slot"], unit.absolute)):
             return from_absolute(tree, unit)
         if prototype.converted:
             return from_absolute(self._merged(shape.tree, slots), unit)
@@ -82,8 +82,25 @@ class Layout:
     def _sum(self, terms: list[sympy.Expr]) -> Node:
         return total(*map(self._tree, terms))
 
+    def _power_law(self, terms: list[sympy.Expr], unit: Unit) -> Node | None:
+        """exp(c + b ln(x) + ...) as y0 x^b exp(...), where y0 has the target's unit. None if y0 overflows."""
+        factors: list[Node] = [Number(1.0, unit)]
+        rest = []
+        for term in terms:
+            exponent, logarithm = term.as_independent(sympy.log, as_Add=False)
+            if isinstance(term, Quantity):
+                if abs(term.value) > 300:
+                    return None
+                size = math.exp(term.value)
+                factors[0] = Number(size, unit, True, float(f"{size * (term.error or 0.0):.3g}"))
+            elif isinstance(logarithm, sympy.log) and (exponent.is_number or isinstance(exponent, Quantity)):
+                factors.append(call("^", self._tree(logarithm.args[0]), self._tree(exponent)))
+            else:
+                rest.append(term)
+        return product(*factors, *[call("exp", self._sum(rest))] * bool(rest))
+
     def _merged(self, tree: Node, slots: dict[str, list[sympy.Expr]]) -> Node:
-        """The slots written into the prototype. Single terms merge with its factors; sums keep their order."""
+        """The slots written into the prototype. A single term merges with its factors."""
         single = {sympy.Symbol(name): terms[0] for name, terms in slots.items() if len(terms) == 1}
         apart = {name: self.claim(f"~{name}") for name in slots if len(slots[name]) != 1}
         single |= {sympy.Symbol(name): sympy.Symbol(mark) for name, mark in apart.items()}
@@ -103,16 +120,6 @@ class Layout:
             self._constants[quantity] = Name(self.claim(quantity.label))
             self.definitions.append(Equation(self._constants[quantity].name, quantity.unit, number))
         return self._constants[quantity]
-
-
-def _with_prefactor(slot: Node, unit: Unit) -> Node | None:
-    """exp(c + ...) as y0 exp(...), in which y0 has the target's unit."""
-    first, *rest = operands(slot, "+")
-    if not isinstance(first, Number) or not first.coefficient or abs(first.value) > 600:
-        return None
-    size = math.exp(first.value)
-    prefactor = Number(size, unit, True, float(f"{size * (first.error or 0.0):.3g}"))
-    return product(prefactor, call("exp", total(*rest))) if rest else prefactor
 
 
 def _in_own_unit(tree: Node, unit: Unit) -> Node:

@@ -28,7 +28,7 @@ MAX_SLOTS = 50
 
 
 class Shape(NamedTuple):
-    """A prototype for one target, with its conversions written out and the unit of each slot and definition."""
+    """A prototype for one target, with its conversions written out, and the units of its named parts."""
 
     tree: Node
     definitions: dict[str, Node]
@@ -79,7 +79,7 @@ class Prototype:
 
     @staticmethod
     def from_function(function: Callable[..., sympy.Expr], units: Mapping[str, Unit | str]) -> Prototype:
-        """From `lambda x, b1=500, b2=None: b1*(1 - sympy.exp(-b2*x))`. A slot's default is its start value."""
+        """From `lambda x, b1=500, b2=None: b1*(1 - sympy.exp(-b2*x))`. Defaults are start values."""
         import sympy
 
         from ..formula.symbolic import from_sympy

@@ -73,8 +73,10 @@ def _log_sizes(curve: Curve, true: Array, random: np.random.Generator, count: in
     def known(values: Array) -> Array:
         logs = np.log(np.abs(np.broadcast_to(values, true.shape)))
         finite = np.isfinite(logs)
+        # Half the guesses take each size from another row, so that two peaks get two places.
+        picked = np.where(np.arange(count) % 2, rows, random.permutation(rows))
         typical = np.median(logs[finite]) if finite.any() else 0.0
-        return np.concatenate([np.zeros(slots), np.where(finite, logs, typical)[rows]])
+        return np.concatenate([np.zeros(slots), np.where(finite, logs, typical)[picked]])
 
     sizes = dict(zip(curve.slots, np.eye(slots, slots + count), strict=True))
     balances = []

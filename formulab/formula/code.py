@@ -20,8 +20,13 @@ if TYPE_CHECKING:
     from .formula import Formula
 
 _PYTHON_WORDS = {*keyword.kwlist, "np", "special", "float", "object", "scores", "labels"}
+_C_KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double else
+enum extern false float for goto if inline int long nullptr register restrict return short signed sizeof
+static static_assert struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile
+while class new delete this linux unix i386 NAN NULL INFINITY MAXFLOAT math_errhandling"""
 _C_WORDS = {
-    *["alignas", "alignof", "asm", "auto", "bool", "break", "case", "char", "const", "constexpr", "continue", "default", "do", "double", "else", "enum", "extern", "false", "float", "for", "goto", "if", "inline", "int", "long", "nullptr", "register", "restrict", "return", "short", "signed", "sizeof", "static", "struct", "switch", "true", "typedef", "typeof", "typeof_unqual", "static_assert", "thread_local", "union", "unsigned", "void", "volatile", "while", "class", "new", "delete", "this", "linux", "unix", "i386", "NAN", "NULL", "INFINITY", "MAXFLOAT", "math_errhandling", "pow", "isnan", "out", "best", "scores"],
+    *_C_KEYWORDS.split(),
+    *("pow", "isfinite", "out", "best", "scores"),
     *(function.spelling("c") for function in FUNCTIONS.values() if function.spellings),
 }
 _C_MACRO = re.compile(r"FP_|HUGE|MATH_|M_(?:E|PI|LN\d|LOG\d|SQRT\d|[12]_)")

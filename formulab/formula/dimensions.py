@@ -6,7 +6,6 @@ pure number) is an equation between units: it settles an open unit, or else asks
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
@@ -154,9 +153,10 @@ class Analysis:
     def _number(self, number: Number) -> tuple[Node, Unit]:
         if number.unit == OPEN:
             number = replace(number, unit=self._open(0))
-        elif self._strict:
-            unit = number.unit.absolute
-            number = replace(number, value=float(number.unit.convert(number.value, unit)), unit=unit)
+        elif self._strict and number.unit.offset:
+            raise DimensionError(
+                f"a number in [{number.unit}] may be a temperature or a step; give it in [K]"
+            )
         elif self._empirical and not number.unit.powers:
             # The 1 and the 2 of `1 + x/2` stay pure if a number that looks fitted can carry the unit.
             rank = 1 + _odd(number) + self._fitted
@@ -166,8 +166,6 @@ class Analysis:
     def _power(self, base: Node, exponent: Node) -> tuple[Node, Unit]:
         base, unit = self._visit(base)
         value = constant_value(inline(exponent, self._definitions))
-        if value is not None and not math.isfinite(value):
-            raise DimensionError(f"the exponent {expression_text(exponent)} is too large or undefined")
         if self._strict or names(exponent):
             rule = "an exponent must be dimensionless, but"
             exponent = self._convert(*self._visit(exponent), DIMENSIONLESS, rule)

@@ -55,7 +55,8 @@ def cell_formulas(formula: Formula, cells: Mapping[str, str] | None) -> str:
     elif labels:
         choice = labels[-1]
         for position in reversed(range(len(texts) - 1)):
-            choice = f"IF({texts[position]} >= MAX({', '.join(texts[position + 1 :])}), {labels[position]}, {choice})"
+            others = ", ".join(texts[position + 1 :])
+            choice = f"IF({texts[position]} >= MAX({others}), {labels[position]}, {choice})"
         texts = [choice]
     if (longest := max(map(len, texts))) >= MAX_CELL_LENGTH:
         raise LimitError(

@@ -84,7 +84,7 @@ class Formula:
         return load(Path(path))
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
-        """Writes JSON, atomically. Unless `overwrite` is set, a different file there is kept under a new name."""
+        """Writes JSON, atomically. Without `overwrite`, an earlier file is kept under a new name."""
         from .storage import save
 
         save(self.to_json(), Path(path), overwrite)
@@ -191,7 +191,7 @@ class Formula:
         return low, high
 
     def check(self, X: Any) -> list[domain.Problem]:
-        """The rows that lack an input, are undefined or lie outside the training domain, and by which term."""
+        """The rows that lack an input, are undefined or lie outside the domain, and by which term."""
         return domain.problems(self, *self.read(X))
 
     def in_domain(self, X: Any) -> Array:

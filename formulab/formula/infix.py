@@ -71,7 +71,7 @@ class Printer:
             case Call("/", (top, bottom)):
                 return self.visit(top) if self.is_one(bottom) else self.quotient(top, bottom)
             case Call("^", (base, exponent)):
-                return self.power(base, exponent)
+                return self.visit(base) if self.is_one(exponent) else self.power(base, exponent)
         return self.function(node.function, node.arguments)
 
     def is_one(self, node: Node) -> bool:

@@ -17,7 +17,7 @@ MAX_KEPT = 999
 
 @dataclass(frozen=True)
 class Calibration:
-    """The sizes of one output's held-out errors, in rising order: |predicted - true|, or |ln(predicted/true)|."""
+    """One output's held-out errors, in rising order: |predicted - true|, or |ln(predicted/true)|."""
 
     errors: tuple[float, ...]
     relative: bool = False

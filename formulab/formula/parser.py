@@ -63,7 +63,7 @@ def parse_formula(
     sums = [terms for terms in (operands(tree, "+") for tree in trees.values()) if len(terms) > 1]
     count = sum(bool(names(term)) for terms in sums for term in terms)
     return Formula(
-        tuple(outputs), tuple(inputs), tuple(map(_with_shown_unit, parts)), max(count, len(read) > 0)
+        tuple(outputs), tuple(inputs), tuple(map(_with_shown_unit, parts)), max(count, min(len(read), 1))
     )
 
 

@@ -23,7 +23,7 @@ class Input:
 
 @dataclass(frozen=True)
 class Equation:
-    """`name = tree`. The tree gives a reading in `unit`, from the other names' readings in their own units."""
+    """`name = tree`. The tree gives a reading in `unit`, from the readings of the names in it."""
 
     name: str
     unit: Unit

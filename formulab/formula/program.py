@@ -11,8 +11,9 @@ import numpy as np
 
 from descriptors.arrays import Array, Columns
 
+from ..errors import PrototypeError
 from .functions import FUNCTIONS
-from .tree import Call, Name, Node, Number, names
+from .tree import Call, Name, Node, Number, check_size, names
 
 # The steps of a block this long stay in the processor's cache.
 BLOCK_ROWS = 8192
@@ -107,3 +108,16 @@ def constant_value(node: Node) -> float | None:
     if isinstance(node, Number):
         return node.value
     return None if names(node) else float(Program([node], {})({})[0])
+
+
+def check_trees(equations: Mapping[str, Node]) -> None:
+    """Refuses trees past the limits, and any part that is infinite or undefined whatever the inputs."""
+    check_size(equations)
+    program = Program(equations.values(), equations)
+    registers = program.load({})
+    with np.errstate(all="ignore"):
+        for step in program.steps:
+            if all(registers[position] is not None for position in step.arguments):
+                execute([step], registers)
+    if not all(value is None or np.isfinite(value) for value in registers):
+        raise PrototypeError("the formula holds a number that is too large or undefined, like 9^9^9 or 1/0")

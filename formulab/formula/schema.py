@@ -13,7 +13,8 @@ from .formula import Formula
 from .functions import FUNCTIONS, takes
 from .intervals import Calibration
 from .parts import Equation, Input, TermRange
-from .tree import MAX_NESTING, Call, Name, Node, Number, check_size, names
+from .program import check_trees
+from .tree import MAX_NESTING, Call, Name, Node, Number, names, total
 
 FORMAT, VERSION = "formulab formula", 1
 Value = TypeVar("Value")
@@ -166,9 +167,7 @@ def _checked(formula: Formula) -> Formula:
     terms = [term.tree for term in formula.term_ranges]
     for name in names(*(equation.tree for equation in formula.equations), *terms):
         _require(name in known, f"{name!r} is neither an input nor a definition")
-    check_size(
-        {"": Call("+", tuple(terms))} | {equation.name: equation.tree for equation in formula.equations}
-    )
+    check_trees({"": total(*terms)} | {equation.name: equation.tree for equation in formula.equations})
     classes, outputs = formula.classes, len(formula.outputs)
     for label in classes:
         _typed(label, type(label) if isinstance(label, int | float) else str, "classes")

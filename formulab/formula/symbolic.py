@@ -37,7 +37,9 @@ def to_sympy(node: Node, definitions: Mapping[str, Node], quantities: bool = Fal
         "pi": lambda: sympy.pi,
         "log10": lambda a: sympy.log(a, 10),
     }
-    return (special.get(node.function) or getattr(sympy, FUNCTIONS[node.function].spelling("sympy")))(*parts)
+    build = special.get(node.function) or getattr(sympy, FUNCTIONS[node.function].spelling("sympy"))
+    # sympy's min and max raise on what is undefined everywhere, such as x/0.
+    return sympy.nan if any(part.has(sympy.zoo, sympy.nan) for part in parts) else build(*parts)
 
 
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:

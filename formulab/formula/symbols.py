@@ -9,13 +9,15 @@ from collections.abc import Iterable, Mapping
 from ..errors import FormulabError
 
 _LETTERS = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi "
-    "psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "
+    "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 )
 _GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _LETTERS.split(), strict=True))
 _LIKE_LATIN = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΧος−–—’", "ABEZHIKMNOPTXoσ---'")
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030c",
-    ["grave", "acute", "hat", "tilde", "bar", "breve", "dot", "ddot", "mathring", "check"], strict=True))  # fmt: skip
+_ACCENTS = {
+    **{"\u0300": "grave", "\u0301": "acute", "\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"},
+    **{"\u0306": "breve", "\u0307": "dot", "\u0308": "ddot", "\u030a": "mathring", "\u030c": "check"},
+}
 _SIGNS = {
     **{sign: rf"\{sign}" for sign in "%#${}_ "},
     **{sign: f"{{{sign}}}" for sign in "+*/=<>,.;:!?|()[]@"},
@@ -31,12 +33,11 @@ _SIGNS = {
     "∞": r"{\infty}",
     "ß": "ss",
 }
-_COMMANDS = frozenset(
-    f"{_LETTERS} {' '.join(_ACCENTS.values())} varepsilon vartheta varphi varrho varsigma varpi mathrm mathit "
-    "mathbf mathsf mathtt mathcal boldsymbol text textrm rm operatorname vec overline widehat widetilde frac "
-    "sqrt langle rangle left right prime ast star dagger circ infty partial nabla hbar ell perp parallel odot "
-    "oplus pm mp cdot times to uparrow downarrow max min log ln exp".split()
-)
+_HARMLESS = """varepsilon vartheta varphi varrho varsigma varpi mathrm mathit mathbf mathsf mathtt mathcal
+boldsymbol text textrm rm operatorname vec overline widehat widetilde frac sqrt langle rangle left right prime
+ast star dagger circ infty partial nabla hbar ell perp parallel odot oplus pm mp cdot times to uparrow
+downarrow max min log ln exp"""
+_COMMANDS = {*_GREEK.values(), *_ACCENTS.values(), *_HARMLESS.split()}
 
 
 def as_text(text: str, unicode: bool = False) -> str | None:

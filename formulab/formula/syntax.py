@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple, NoReturn
@@ -12,8 +11,8 @@ from descriptors.units import Unit
 
 from ..errors import LimitError, PrototypeError
 from .functions import FUNCTIONS, takes
-from .program import constant_value
-from .tree import MAX_NESTING, PI, Call, Name, Node, Number, call, check_size, negative
+from .program import check_trees
+from .tree import MAX_NESTING, PI, Call, Name, Node, Number, call, negative
 
 MAX_LENGTH = 20_000
 
@@ -65,7 +64,7 @@ def read_statements(text: str, columns: Collection[str]) -> list[Statement]:
         if name in seen:
             raise PrototypeError(f"{name!r} is given twice")
         seen.add(name)
-    check_size({statement.name or "": statement.tree for statement in statements})
+    check_trees({statement.name or "": statement.tree for statement in statements})
     return statements
 
 
@@ -197,10 +196,6 @@ class _Parser:
             if self.accept("^"):
                 euler = first[:2] == ("name", "e") and node == Name("e") and "e" not in self.taken
                 node = call("exp", self.power()) if euler else call("^", node, self.power())
-        if not isinstance(node, Name):
-            check_size({"": node})
-            if not math.isfinite(constant_value(node) or 0.0):
-                self.fail("this number is too large or undefined", first)
         self.depth -= 1
         return node
 
