@@ -15,7 +15,7 @@ from .loss import Absolute, Loss, one_target
 from .model import Model, intercepts
 from .objective import Objective
 from .prototype import Prototype
-from .solver import Solution, minimise
+from .solver import Solution, cost_of, minimise
 from .starts import find_start
 
 # A user's own constants are fitted once, and a long curved valley can take this many steps.
@@ -82,7 +82,10 @@ def _constants(data: Dataset, prototype: Prototype, loss: Loss) -> Array | None:
 
     complete = None not in prototype.starts
     best = refined(np.array(prototype.starts) if complete else find_start(data, prototype, loss))
-    if not best.settled and any(start is not None for start in prototype.starts):
+    # A fit can also settle on a plateau, where it does little better than the mean.
+    mean = np.average(objective.true, weights=data.weights)
+    poor = best.cost > cost_of(objective.scales * loss.residuals(objective.true, mean)) / 2
+    if (poor or not best.settled) and any(start is not None for start in prototype.starts):
         other = refined(find_start(data, prototype, loss, keep_given=False))
         best = other if other.cost < 0.999 * best.cost else best
     return best.point if best.cost < np.inf else None

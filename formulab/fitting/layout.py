@@ -16,7 +16,7 @@ from ..dataset import Dataset
 from ..formula.dimensions import from_absolute
 from ..formula.parts import Equation, unused
 from ..formula.symbolic import as_number, from_sympy, to_sympy
-from ..formula.tree import Name, Node, Number, call, inline, operands, product, total
+from ..formula.tree import Name, Node, Number, call, inline, map_leaves, operands, product, total
 from .model import Model
 from .prototype import EXPONENTIAL, PLAIN
 
@@ -57,12 +57,14 @@ class Layout:
         if prototype.converted:
             return from_absolute(self._merged(shape.tree, slots), unit)
         parts = {name: self._sum(terms) for name, terms in slots.items()}
-        renamed: dict[str, Node] = {}
         claimed = {name: self.claim(name) for name in (*parts, *shape.definitions)}
-        renamed.update({old: Name(new) for old, new in claimed.items() if old != new})
-        parts |= {name: inline(tree, renamed) for name, tree in shape.definitions.items()}
+
+        def renamed(leaf: Name | Number) -> Node:
+            return Name(claimed.get(leaf.name, leaf.name)) if isinstance(leaf, Name) else leaf
+
+        parts |= {name: map_leaves(tree, renamed) for name, tree in shape.definitions.items()}
         self.definitions += [Equation(claimed[name], shape.units[name], tree) for name, tree in parts.items()]
-        return from_absolute(inline(shape.tree, renamed), unit)
+        return from_absolute(map_leaves(shape.tree, renamed), unit)
 
     def _slot(self, model: Model, errors: Array, slot: int, unit: Unit) -> list[sympy.Expr]:
         """The slot's terms with their coefficients: the intercept, then the others in the model's order."""

@@ -134,8 +134,8 @@ class Formula:
     def read(self, X: Any) -> tuple[dict[str, Array], tuple[int, ...]]:
         """The inputs in the formula's units, and their shape."""
         if not self.inputs:
-            columns = X.values() if isinstance(X, Mapping) else [range(len(X))]
-            return {}, np.broadcast_shapes(*map(np.shape, columns))
+            shapes = [np.shape(X[key]) for key in X] if isinstance(X, Mapping) else [(len(X),)]
+            return {}, np.broadcast_shapes(*shapes)
         columns = match_columns(X, {column.name: column.unit for column in self.inputs})
         return columns, columns[self.inputs[0].name].shape
 

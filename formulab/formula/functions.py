@@ -6,6 +6,7 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ class Function:
     """One allowed function.
 
     Attributes:
+        value: Takes `out`, as a ufunc does.
         slopes: The derivative in each argument, from the result and the arguments.
         inverses: Each argument, from the result and the other argument. Empty if there is no inverse.
         spellings: Its names in sympy, Python, C and Excel. Printers know the arithmetic themselves.
@@ -37,10 +39,10 @@ class Function:
 
 
 def _special(name: str) -> Rule:
-    def evaluate(x: Array) -> Array:
+    def evaluate(x: Array, out: Array | None = None) -> Array:
         import scipy.special
 
-        return getattr(scipy.special, name)(x)
+        return getattr(scipy.special, name)(x, out=out)
 
     return evaluate
 
@@ -54,20 +56,20 @@ def _bell(x: Array) -> Array:
 
 
 FUNCTIONS: dict[str, Function] = {
-    "+": Function(operator.add, (lambda *_: 1.0,) * 2, (operator.sub,) * 2, keeps_unit=True),
-    "*": Function(operator.mul, (lambda r, a, b: b, lambda r, a, b: a), (operator.truediv,) * 2),
+    "+": Function(np.add, (lambda *_: 1.0,) * 2, (operator.sub,) * 2, keeps_unit=True),
+    "*": Function(np.multiply, (lambda r, a, b: b, lambda r, a, b: a), (operator.truediv,) * 2),
     "/": Function(
-        operator.truediv,
+        np.divide,
         (lambda r, a, b: 1 / b, lambda r, a, b: -r / b),
         (operator.mul, lambda r, a: a / r),
     ),
     "^": Function(
-        operator.pow,
+        np.power,
         (lambda r, a, b: b * a ** (b - 1), lambda r, a, b: r * np.log(np.where(a == 0, 1.0, a))),
         (lambda r, b: r ** (1 / b), lambda r, a: np.log(r) / np.log(a)),
     ),
-    "neg": Function(operator.neg, (lambda *_: -1.0,), (operator.neg,), keeps_unit=True),
-    "pi": Function(lambda: np.float64(math.pi), ()),
+    "neg": Function(np.negative, (lambda *_: -1.0,), (operator.neg,), keeps_unit=True),
+    "pi": Function(partial(np.positive, math.pi), ()),
     "sqrt": _unary(np.sqrt, lambda r, x: 0.5 / r, np.square, "sqrt np.sqrt sqrt SQRT"),
     "exp": _unary(np.exp, lambda r, x: r, np.log, "exp np.exp exp EXP"),
     "ln": _unary(np.log, lambda r, x: 1 / x, np.exp, "log np.log log LN"),

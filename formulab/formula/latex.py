@@ -12,13 +12,13 @@ from .infix import ATOM, POWER, PRODUCT, Printed, Printer, digits
 from .symbols import as_text, assign_symbols
 from .syntax import quote
 from .text import error_digits
-from .tree import Call, Name, Node, Number, operands, product, quotient
+from .tree import Call, Name, Node, Number, as_fraction, operands, product, quotient
 
 if TYPE_CHECKING:
     from .formula import Formula
 
 # Characters of type that fit across a page.
-WIDTH = 66
+WIDTH = 62
 _NAMED = {
     **{
         name: f"\\{name}" for name in ("exp", "ln", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max")
@@ -41,6 +41,10 @@ def _with_unit(text: str, unit: Unit) -> str:
 
 
 class LatexPrinter(Printer):
+    def small(self, node: Node) -> str:
+        """A part of a fraction or an exponent, where another bar would set type that is too small."""
+        return _SlashPrinter(self.symbols)(node)
+
     def bracket(self, text: str) -> str:
         return rf"\left({text}\right)"
 
@@ -51,29 +55,19 @@ class LatexPrinter(Printer):
         return text, PRODUCT if "^" in text else ATOM
 
     def product(self, factors: tuple[Node, ...]) -> Printed:
-        text = self.within(factors[0], PRODUCT)
-        for factor in factors[1:]:
-            printed = self.within(factor, PRODUCT)
-            # Side by side, 2 and 1/3 would read as one number.
-            text += (r" \cdot " if re.match(r"\d|\\frac\{\d+\}\{\d", printed) else r"\,") + printed
-        return text, PRODUCT
+        return _side_by_side([self.within(factor, PRODUCT) for factor in factors]), PRODUCT
 
     def quotient(self, top: Node, bottom: Node) -> Printed:
         first, *rest = operands(top, "*")
         if rest and isinstance(first, Number) and first.coefficient:
             return self.product((first, quotient(product(*rest), bottom)))
-        return rf"\frac{{{self(top)}}}{{{self(bottom)}}}", PRODUCT
+        return rf"\frac{{{self.small(top)}}}{{{self.small(bottom)}}}", PRODUCT
 
     def power(self, base: Node, exponent: Node) -> Printed:
-        match exponent:
-            case Call("/", (Number() | Name() as top, Number() | Name() as bottom)):
-                raised = f"{self(top)}/{self(bottom)}"
-            case _:
-                raised = self(exponent)
         text = self.within(base, ATOM)
         if isinstance(base, Name) and ("^" in text or "'" in text or " " in text):
             text = self.bracket(text)
-        return f"{text}^{{{raised}}}", POWER
+        return f"{text}^{{{self.small(exponent)}}}", POWER
 
     def function(self, name: str, arguments: tuple[Node, ...]) -> Printed:
         inner = ", ".join(map(self, arguments))
@@ -85,6 +79,22 @@ class LatexPrinter(Printer):
             case "abs":
                 return rf"\left|{inner}\right|", ATOM
         return _NAMED.get(name, rf"\mathrm{{{name}}}") + self.bracket(inner), POWER
+
+
+class _SlashPrinter(LatexPrinter):
+    def quotient(self, top: Node, bottom: Node) -> Printed:
+        return Printer.quotient(self, top, bottom)
+
+    def product(self, factors: tuple[Node, ...]) -> Printed:
+        # Without brackets, a/b c could be read as a/(b c).
+        parts = [self.within(part, PRODUCT if as_fraction(part)[0] is part else POWER) for part in factors]
+        return _side_by_side(parts), PRODUCT
+
+
+def _side_by_side(factors: list[str]) -> str:
+    # Without a dot, 2 and 1/3 would read as one number.
+    joints = (r" \cdot " if re.match(r"\d|\\frac\{\d+\}\{\d", factor) else r"\," for factor in factors[1:])
+    return factors[0] + "".join(map(str.__add__, joints, factors[1:]))
 
 
 def _width(latex: str) -> float:
@@ -100,10 +110,10 @@ def _width(latex: str) -> float:
         text = shorter
 
 
-def _fill(pieces: Iterable[str], joint: str) -> list[str]:
+def _fill(pieces: Iterable[str], joint: str, width: float = WIDTH) -> list[str]:
     lines: list[str] = []
     for piece in pieces:
-        if lines and _width(lines[-1]) + _width(piece) < WIDTH:
+        if lines and _width(lines[-1]) + _width(piece) < width:
             lines[-1] += joint + piece
         else:
             lines.append(piece)
@@ -146,7 +156,7 @@ class Typesetter:
         return f"{key}\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
 
     def _equation(self, name: str, tree: Node) -> Iterator[tuple[str, str]]:
-        first, *rest = _fill(self._pieces(tree), " ")
+        first, *rest = _fill(self._pieces(tree), " ", WIDTH - min(_width(self.symbols[name]), 20))
         yield f"{self.symbols[name]} ", f"= {first}"
         yield from (("", rf"\quad {line}") for line in rest)
 
@@ -191,14 +201,14 @@ def _coefficient(number: Number) -> str:
     text = _number(digits(number.value))
     if number.error:
         text = rf"({text} \pm {_number(error_digits(number.error))})"
-    return _with_unit(text, number.unit)
+    return _with_unit(f"{{{text}}}" if text.startswith("-") else text, number.unit)
 
 
 def _listed(title: str, items: list[str]) -> list[str]:
     if not items:
         return []
     first, *rest = [f"{item};" for item in items[:-1]] + items[-1:]
-    head, *lines = _fill([rf"{title}\ {first}", *rest], r"\ \ ")
+    head, *lines = _fill([rf"{title}\ {first}", *rest], r"\ \ ", WIDTH - 5)
     return [head, *(rf"\quad {line}" for line in lines)]
 
 

@@ -12,21 +12,23 @@ from .tree import Node
 
 
 @dataclass(frozen=True)
-class Input:
-    """A column that a formula reads, and the range in which the formula was fitted, if that is known."""
-
+class Named:
     name: str
     unit: Unit
+
+
+@dataclass(frozen=True)
+class Input(Named):
+    """A column that a formula reads, and the range in which the formula was fitted, if that is known."""
+
     low: float | None = None
     high: float | None = None
 
 
 @dataclass(frozen=True)
-class Equation:
+class Equation(Named):
     """`name = tree`. The tree gives a reading in `unit`, from the readings of the names in it."""
 
-    name: str
-    unit: Unit
     tree: Node
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +15,8 @@ from ..errors import PrototypeError
 from .functions import FUNCTIONS
 from .tree import Call, Name, Node, Number, check_size, names
 
-# The steps of a block this long stay in the processor's cache.
-BLOCK_ROWS = 8192
+# Long enough to hide the cost of a step in Python, and short enough for the processor's cache.
+BLOCK_ROWS = 2**17
 
 
 class Step(NamedTuple):
@@ -82,15 +82,38 @@ class Program:
 
     def tabulate(self, columns: Columns, shape: tuple[int, ...]) -> Array:
         """The roots, from columns of this shape: roots x shape, with NaN where undefined."""
-        flat = {name: np.reshape(columns[name], -1) for name in self.inputs}
         table = np.empty((len(self.results), math.prod(shape)))
-        for start in range(0, table.shape[1], BLOCK_ROWS):
-            rows = slice(start, start + BLOCK_ROWS)
-            block = table[:, rows]
-            for row, values in zip(block, self({name: flat[name][rows] for name in flat}), strict=True):
-                row[:] = values
-            block[np.isinf(block)] = np.nan
+        flat = {name: np.reshape(columns[name], -1) for name in self.inputs}
+        with np.errstate(all="ignore"):
+            for start in range(0, table.shape[1], BLOCK_ROWS):
+                rows = slice(start, start + BLOCK_ROWS)
+                self._fill(table[:, rows], self.load({name: flat[name][rows] for name in flat}))
         return table.reshape(len(table), *shape)
+
+    def _fill(self, block: Array, registers: list[Any]) -> None:
+        """Runs the steps, writing roots straight into `block` and others over what is no longer needed."""
+        rows = list(block)
+        homes = dict(zip(self.results, rows, strict=True))
+        for (register, function, arguments, _), spent in zip(self.steps, self._spent, strict=True):
+            out = homes.get(register, None if spent is None else registers[spent])
+            out = out if isinstance(out, np.ndarray) else None
+            operands = [registers[position] for position in arguments]
+            registers[register] = FUNCTIONS[function].value(*operands, out=out)
+        for row, register in zip(rows, self.results, strict=True):
+            if registers[register] is not row:
+                row[:] = registers[register]
+            if not math.isfinite(row @ row):
+                row[np.isinf(row)] = np.nan
+
+    @cached_property
+    def _spent(self) -> list[int | None]:
+        """For each step, an intermediate result of which it makes the last use."""
+        last = {position: step.register for step in self.steps for position in step.arguments}
+        passing = {step.register for step in self.steps} - set(self.results)
+        return [
+            next((at for at in step.arguments if at in passing and last[at] == step.register), None)
+            for step in self.steps
+        ]
 
     def __call__(self, values: Mapping[str, Any]) -> list[Any]:
         registers = self.run(values)

@@ -97,7 +97,7 @@ def _field(record: Any, key: str, kind: type[Value]) -> Value:
 
 def _typed(value: Any, kind: type[Value], what: str) -> Value:
     value = float(value) if kind is float and type(value) is int else value
-    sound = type(value) is kind and (kind is not float or math.isfinite(value))
+    sound = type(value) is kind and not (isinstance(value, float) and not math.isfinite(value))
     _require(sound, f"{what!r} cannot be {value!r:.40}")
     return value
 

@@ -22,8 +22,8 @@ _SIGNS = {
     **{sign: rf"\{sign}" for sign in "%#${}_ "},
     **{sign: f"{{{sign}}}" for sign in "+*/=<>,.;:!?|()[]@"},
     **{letter: f"{{\\{name}}}" for letter, name in _GREEK.items()},
-    **dict.fromkeys("'`", r"{\prime}"),
-    '"': r"{\prime}{\prime}",
+    **dict.fromkeys("'`", r"{}^{\prime}{}"),
+    '"': r"{}^{\prime\prime}{}",
     "-": r"\text{-}",
     "&": r"\ and\ ",
     "\\": r"{\backslash}",
@@ -58,6 +58,8 @@ def as_text(text: str, unicode: bool = False) -> str | None:
 def _letter(word: str) -> str | None:
     if re.fullmatch("[A-Za-z]", word):
         return word
+    if re.fullmatch("Δ[A-Za-z]", word):
+        return rf"\Delta{{}}{word[1]}"
     name = _GREEK.get(unicodedata.normalize("NFKC", word), word)
     return f"\\{name}" if name in _GREEK.values() else None
 

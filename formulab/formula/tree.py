@@ -79,9 +79,16 @@ def as_fraction(node: Node) -> tuple[Node, Node]:
 
 
 def times(left: Node, right: Node) -> Node:
-    """The product, over one fraction bar."""
-    (a, b), (c, d) = as_fraction(left), as_fraction(right)
-    return quotient(product(a, c), product(b, d))
+    """The product, over one fraction bar, with leading whole numbers multiplied out."""
+
+    def merged(*factors: Node) -> Node:
+        match operands(product(*factors), "*"):
+            case (Number(a), Number(b), *rest) as parts if parts[:2] == (Number(a // 1), Number(b // 1)):
+                return product(Number(a * b), *rest) if abs(a * b) < 1e15 else product(*parts)
+        return product(*factors)
+
+    top, bottom = zip(as_fraction(left), as_fraction(right), strict=True)
+    return quotient(merged(*top), merged(*bottom))
 
 
 def negative(node: Node) -> Node:

@@ -40,7 +40,7 @@ def nist(reference, monkeypatch):
 
 def test_nist_parameters(nist):
     assert sum(case.solved("start2") for case in nist) == 27
-    assert sum(case.solved("start1") for case in nist) >= 25
+    assert sum(case.solved("start1") for case in nist) >= 26
     assert sum(case.reaches_minimum_unaided() for case in nist) >= 24
 
 

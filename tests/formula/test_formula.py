@@ -18,11 +18,12 @@ ENERGY = Formula.from_text("E = m*v^2/2", {"E": "J", "m": "g", "v": "m/s"})
 def test_columns_are_matched_by_name_and_converted():
     table = pd.DataFrame({"note": ["a", "b"], "v [km/h]": [36, 72], "m [kg]": [2, np.nan]})
     assert ENERGY.predict(table) == pytest.approx([100, np.nan], nan_ok=True)
+    assert ENERGY.text(legend=False) == "E = m*v^2/2000"
     assert pickle.loads(pickle.dumps(ENERGY)) == ENERGY
 
 
 def test_many_rows_and_grids_keep_their_shape():
-    m, v = np.arange(300.0)[:, None], np.arange(100.0)
+    m, v = np.arange(3000.0)[:, None], np.arange(100.0)
     np.testing.assert_allclose(ENERGY.predict({"m": m, "v": v}), m * v**2 / 2000)
     assert ENERGY.predict({"m": [], "v": []}).shape == (0,)
 
