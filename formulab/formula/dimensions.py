@@ -18,7 +18,7 @@ from ..errors import DimensionError
 from .functions import FUNCTIONS
 from .program import constant_value
 from .text import expression_text
-from .tree import Call, Name, Node, Number, call, inline, map_leaves, names, times, total, walk
+from .tree import Call, Name, Node, Number, call, inline, map_leaves, names, product, times, total, walk
 
 # The unit of a number that takes whichever it needs.
 OPEN = Unit.of(**{"?": 1})
@@ -55,7 +55,7 @@ class Analysis:
         if unit is None:
             return tree, found
         wanted = unit.absolute if self._strict else unit
-        tree = self._convert(tree, found, wanted, f"{what} is in {_shown(wanted)}, but")
+        tree = self._convert(tree, found, wanted, f"{what} {_shown(wanted)}, but")
         return (tree if wanted == unit else from_absolute(tree, unit)), unit
 
     def unit(self, name: str) -> Unit:
@@ -105,7 +105,7 @@ class Analysis:
         factor = _factor(self._reduced(unit / wanted))
         if factor is None:
             raise DimensionError(
-                f"{rule} {expression_text(self.final(node))} is in {_shown(self.final_unit(unit))}. "
+                f"{rule} {expression_text(self.final(node))} {_shown(self.final_unit(unit))}. "
                 "Add a slot, or give a number its unit, as in 2.5 [eV]"
             )
         return _scaled(node, factor)
@@ -143,9 +143,7 @@ class Analysis:
         if FUNCTIONS[node.function].keeps_unit:
             wanted = units[0]
             first = expression_text(self.final(trees[0]))
-            rule = (
-                f"'{node.function}' needs one dimension: {first} is in {_shown(self.final_unit(wanted))}, but"
-            )
+            rule = f"'{node.function}' needs one dimension: {first} {_shown(self.final_unit(wanted))}, but"
         else:
             wanted, rule = DIMENSIONLESS, f"{node.function} needs a dimensionless argument, but"
         return Call(node.function, tuple(self._convert(*part, wanted, rule) for part in parts)), wanted
@@ -191,7 +189,7 @@ def from_absolute(node: Node, unit: Unit) -> Node:
     if not unit.offset:
         return node
     factor = unit.absolute.factor_to(unit)
-    return total(_scaled(node, factor), Number(-round(unit.offset * factor, 9)))
+    return total(product(Number(round(factor, 9)), node), Number(-round(unit.offset * factor, 9)))
 
 
 def _scaled(node: Node, factor: float) -> Node:
@@ -217,4 +215,4 @@ def _odd(number: Number) -> bool:
 
 
 def _shown(unit: Unit) -> str:
-    return f"[{unit}]" if unit.powers else "no unit"
+    return f"is in [{unit}]" if unit.powers else "has no unit"

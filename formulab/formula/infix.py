@@ -13,7 +13,7 @@ Printed = tuple[str, int]
 def digits(value: float) -> str:
     """The shortest digits that read back as `value`: 2, 0.046, 1.5e-7."""
     text = repr(float(value) + 0.0).removesuffix(".0")
-    if "e" not in text and abs(value) >= 1e6 and text.endswith("0000"):
+    if "e" not in text and abs(value) >= 1e6 and text.endswith("00"):
         text = f"{value:.{len(text.strip('-0')) - 1}e}"
     mantissa, _, exponent = text.partition("e")
     return f"{mantissa}e{int(exponent)}" if exponent else mantissa

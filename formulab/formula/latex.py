@@ -41,6 +41,10 @@ def _with_unit(text: str, unit: Unit) -> str:
 
 
 class LatexPrinter(Printer):
+    def _is_compound(self, name: Name) -> bool:
+        """Whether a symbol such as `m c^2` needs brackets to be taken as one thing."""
+        return bool(set(self(name)) & set("^' "))
+
     def small(self, node: Node) -> str:
         """A part of a fraction or an exponent, where another bar would set type that is too small."""
         return _SlashPrinter(self.symbols)(node)
@@ -65,7 +69,7 @@ class LatexPrinter(Printer):
 
     def power(self, base: Node, exponent: Node) -> Printed:
         text = self.within(base, ATOM)
-        if isinstance(base, Name) and ("^" in text or "'" in text or " " in text):
+        if isinstance(base, Name) and self._is_compound(base):
             text = self.bracket(text)
         return f"{text}^{{{self.small(exponent)}}}", POWER
 
@@ -83,6 +87,8 @@ class LatexPrinter(Printer):
 
 class _SlashPrinter(LatexPrinter):
     def quotient(self, top: Node, bottom: Node) -> Printed:
+        if isinstance(bottom, Name) and self._is_compound(bottom):
+            return f"{self.within(top, PRODUCT)}/{self.bracket(self(bottom))}", PRODUCT
         return Printer.quotient(self, top, bottom)
 
     def product(self, factors: tuple[Node, ...]) -> Printed:

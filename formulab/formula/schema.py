@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import math
+import re
+from fractions import Fraction
 from typing import Any, TypeVar
 
 from descriptors.units import Unit
@@ -17,12 +19,14 @@ from .program import check_trees
 from .tree import MAX_NESTING, Call, Name, Node, Number, names, total
 
 FORMAT, VERSION = "formulab formula", 1
+_SYMBOL = re.compile(r"10|(?!\d)[\w%‰°]{1,60}")
+_EXPONENT = re.compile(r"-?[0-9]{1,999}(/[1-9][0-9]{0,999})?")
 Value = TypeVar("Value")
 
 
 def encode(formula: Formula) -> str:
     def equation(part: Equation) -> dict[str, Any]:
-        return {"name": part.name, "unit": str(part.unit), "tree": _write_tree(part.tree)}
+        return {"name": part.name, "unit": _write_unit(part.unit), "tree": _write_tree(part.tree)}
 
     sections = {
         "format": FORMAT,
@@ -31,7 +35,7 @@ def encode(formula: Formula) -> str:
         "source": formula.source,
         "notes": formula.notes,
         "terms": formula.terms,
-        "inputs": [{**vars(column), "unit": str(column.unit)} for column in formula.inputs],
+        "inputs": [{**vars(column), "unit": _write_unit(column.unit)} for column in formula.inputs],
         "outputs": list(map(equation, formula.outputs)),
         "definitions": list(map(equation, formula.definitions)),
         "classes": list(formula.classes),
@@ -53,12 +57,17 @@ def encode(formula: Formula) -> str:
     return "{\n" + ",\n".join(f'  "{key}": {laid_out(value)}' for key, value in sections.items()) + "\n}\n"
 
 
+def _write_unit(unit: Unit) -> dict[str, str]:
+    # Not as text, whose reading rests on what people tend to mean: `deg K` is kelvin.
+    return {symbol: str(exponent) for symbol, exponent in unit.powers}
+
+
 def _write_tree(node: Node) -> Any:
     if isinstance(node, Name):
         return node.name
     if isinstance(node, Call):
         return [node.function, *map(_write_tree, node.arguments)]
-    facts = {"unit": str(node.unit), "coefficient": node.coefficient, "error": node.error}
+    facts = {"unit": _write_unit(node.unit), "coefficient": node.coefficient, "error": node.error}
     facts = {key: fact for key, fact in facts.items() if fact}
     return {"value": node.value, **facts} if facts else node.value
 
@@ -111,14 +120,24 @@ def _read_tree(data: Any, depth: int = 0) -> Node:
         _require(_typed(function, str, "function") in FUNCTIONS, f"{function!r:.40} is no function")
         _require(takes(function, len(arguments)), f"{function!r} has the wrong number of arguments")
         return Call(function, tuple(_read_tree(argument, depth + 1) for argument in arguments))
-    record = {"unit": "", "coefficient": False} | (data if isinstance(data, dict) else {"value": data})
+    record = {"unit": {}, "coefficient": False} | (data if isinstance(data, dict) else {"value": data})
     error = _field(record, "error", float) if "error" in record else None
     return Number(_field(record, "value", float), _unit(record), _field(record, "coefficient", bool), error)
 
 
 def _unit(record: Any) -> Unit:
-    text = _field(record, "unit", str)
-    return Unit.parse(text) if text else Unit()
+    powers = _field(record, "unit", dict)
+    for symbol in powers:
+        sound = _SYMBOL.fullmatch(symbol) and _EXPONENT.fullmatch(_field(powers, symbol, str))
+        _require(sound and _is_known(symbol), f"{powers!r:.60} is no unit")
+    return Unit.of(**{symbol: Fraction(exponent) for symbol, exponent in powers.items()})
+
+
+def _is_known(symbol: str) -> bool:
+    try:
+        return Unit.of(**{symbol: 1}).scale > 0
+    except Exception:  # pint raises errors of many kinds, even a bare TypeError.
+        return False
 
 
 def _read(document: dict[str, Any]) -> Formula:

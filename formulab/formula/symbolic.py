@@ -102,7 +102,7 @@ def from_sympy(expr: sympy.Expr, constant: Callable[[Quantity], Node] = as_numbe
             return base
         if exponent == sympy.S.Half:
             return call("sqrt", base)
-        decimal = exponent.is_Rational and (exponent.q in (5, 10) or exponent.q > 12)
+        decimal = exponent.is_Rational and (exponent.q > 100 or (exponent.q > 4 and 100 % exponent.q == 0))
         return call("^", base, Number(float(exponent)) if decimal else convert(exponent))
 
     def function(name: str, arguments: list[Node]) -> Node:

@@ -34,6 +34,11 @@ def test_files_of_version_1_open_whole(kind, expected):
     assert all(written[key] == original[key] for key in original.keys() - {"text", "version"})
 
 
+def test_a_unit_is_saved_as_it_is_and_not_as_it_reads():
+    formula = Formula.from_text("T*angle", {"T": "K", "angle": "deg"})
+    assert decode(formula.to_json()).unit == Unit.of(deg=1, K=1)
+
+
 def test_an_earlier_file_is_kept(tmp_path):
     first, second, path = Formula.from_text("x"), Formula.from_text("2*x"), tmp_path / "new" / "f.json"
     first.save(path)
@@ -61,6 +66,7 @@ def test_a_failed_write_leaves_the_file_as_it_was(tmp_path, monkeypatch):
     [
         (lambda text: text[:200], "damaged"),
         (lambda text: "[" * 100_000, "not JSON"),
+        (lambda text: text.replace('"nm":', '"nmm":'), "is no unit"),
         (lambda text: "{}", "no saved formula"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "newer release"),
         (lambda text: text.replace('["sqrt"', '["eval"'), "'eval' is no function"),
