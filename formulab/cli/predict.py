@@ -1,0 +1,96 @@
+"""`formulab predict`: a table with a formula's predictions added."""
+
+from __future__ import annotations
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .console import say
+from .options import Decimal, Encoding, Model, Sheet, Units, load_model, option, pairs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..formula.domain import Problem
+    from ..formula.formula import Formula
+
+_TROUBLES = {
+    "missing": "without a prediction, for lack of an input",
+    "undefined": "without a prediction, as the formula is undefined there",
+    "outside": "outside the formula's domain",
+}
+
+
+def predict(
+    model: Model,
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="Has the formula's inputs, in any units.")],
+    level: Annotated[float, option("--level", "P", "Of the prediction intervals. Default: 0.9.")] = 0.9,
+    unit: Units = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Print a table as CSV, with a formula's prediction in the last column."""
+    from ..formula.parts import unused
+    from ..table.read import read_table
+
+    formula = load_model(model)
+    needed = [column.name for column in formula.inputs]
+    rows = read_table(
+        table, units=pairs(unit, "--unit"), sheet=sheet, decimal=decimal, encoding=encoding, only=needed
+    )
+    problems = formula.check(rows)
+    added = {"remark": _remarks(problems, len(rows)), **_predictions(formula, rows, level)}
+    for header, values in added.items():
+        # The table may be an earlier output, whose columns are the user's to keep.
+        rows = rows.rename(columns={header: unused(f"earlier {header}", set(rows.columns))})
+        rows[header] = values
+    _as_text(rows).to_csv(sys.stdout, index=False, float_format="%.15g", lineterminator="\n")
+    for kind, trouble in _TROUBLES.items():
+        if found := [problem for problem in problems if problem.kind == kind]:
+            count, first = len({problem.row for problem in found}), found[0]
+            example = f"Data row {first.row + 1}: {first.message}"
+            say(f"Warning: {count:,} of {len(rows):,} rows {trouble}. {example}")
+
+
+def _remarks(problems: list[Problem], rows: int) -> list[str]:
+    messages = defaultdict(list)
+    for problem in problems:
+        messages[problem.row].append(problem.message)
+    return ["; ".join(messages.get(row, ())) for row in range(rows)]
+
+
+def _predictions(formula: Formula, rows: pd.DataFrame, level: float) -> dict[str, Any]:
+    """The new columns by header: probabilities or intervals, and last the predictions."""
+    from ..table.headers import join_header
+
+    if formula.classes:
+        shares = zip(formula.classes, formula.predict_proba(rows).T, strict=True)
+        columns = {f"probability of {label}": share for label, share in shares}
+        return columns | {f"predicted {formula.name}": formula.predict(rows)}
+    kinds = {"predicted": formula.predict(rows)}
+    if formula.calibrations:
+        low, high = formula.predict_interval(rows, level)
+        kinds = {f"{100 * level:g}% low": low, f"{100 * level:g}% high": high, **kinds}
+    return {
+        join_header(f"{kind} {output.name}", output.unit): column
+        for kind, values in kinds.items()
+        for output, column in zip(formula.outputs, values.reshape(len(rows), -1).T, strict=True)
+    }
+
+
+def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """A spreadsheet runs a cell that opens as a formula does, unless an apostrophe comes first."""
+
+    def guarded(cell: object) -> object:
+        runs = isinstance(cell, str) and len(cell) > 1 and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if runs else cell
+
+    texts = {header: cells.map(guarded) for header, cells in table.items() if cells.dtype.kind not in "biuf"}
+    for header, cells in texts.items():
+        table[header] = cells
+    return table.rename(columns=guarded)

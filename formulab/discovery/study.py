@@ -1,0 +1,175 @@
+"""One run on a Dataset: the final search, with the folds and the baselines beside it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from descriptors.arrays import Array
+
+from ..dataset import Dataset
+from ..errors import FormulabError
+from ..fitting.finish import to_formula
+from ..fitting.loss import LOSSES, Loss
+from ..formula.formula import Formula
+from ..formula.symbols import assign_symbols
+from ..outcome import Progress, Selection
+from ..selection import select
+from ..settings import Settings
+from ..table.names import listing
+from ..validation.budget import Budget
+from ..validation.folds import assign_folds
+from ..validation.heldout import Fold, Validation, nearest_size, tasks
+from ..validation.own import Comparison
+from ..validation.scores import Score, mean_prediction, predictions, score
+from ..validation.terms import each_model, summarise_terms
+from ..validation.workers import Crew, noting_ctrl_c
+from .result import Discovery, Size
+
+
+class _Searches(NamedTuple):
+    """What the searches gave. `folds` is empty unless all of them ran their course."""
+
+    final: Selection
+    folds: list[Fold]
+    baselines: dict[str, Array]
+    notes: list[str]
+    interrupted: bool
+
+
+def study(
+    data: Dataset,
+    settings: Settings,
+    *,
+    cv: int = 5,
+    size: int | None = None,
+    compare: Sequence[Formula | str] = (),
+    symbols: Mapping[str, str] | None = None,
+    progress: Progress | None = None,
+) -> Discovery:
+    """Finds the formula and validates it in `cv` folds. `discover` explains the arguments."""
+    start, loss = time.monotonic(), LOSSES[settings.loss]
+    if size is not None and not 0 <= size <= (size if settings.max_terms is None else settings.max_terms):
+        raise FormulabError(f"the size must be from 0 to the most terms that the search may use, not {size}")
+    folds = assign_folds(data, cv) if cv else None
+    symbols = assign_symbols(symbols or {}, symbols or {})[0]
+    own_formulas = [compare] if isinstance(compare, str | Formula) else compare
+    comparisons = [Comparison.of(own, data, loss) for own in own_formulas]
+    found = _search(data, settings, folds, progress)
+
+    models = {count: each_model(each) for count, each in sorted(found.final.by_size.items())}
+    picked = None if size is None else nearest_size(models, size)
+    best = each_model(found.final.best) if picked is None else models[picked]
+    count = max(model.size for model in best)
+    models = dict(sorted({**models, count: best}.items()))
+    validation = None
+    if folds is not None and found.folds:
+        validation = Validation.of(data, loss, folds, found.folds, found.baselines, models, picked)
+        comparisons = [own.across(folds, data, loss) for own in comparisons]
+    formulas = {
+        number: replace(to_formula(each, data, loss), symbols=tuple(symbols.items()))
+        for number, each in models.items()
+    }
+    sizes = {
+        number: _scored(formula, data, loss, validation and validation.by_size[number])
+        for number, formula in formulas.items()
+    }
+    formula, train, _ = _scored(formulas[count], data, loss, validation and validation.score)
+    notes = [*found.notes, *_undefined(data, validation, comparisons)]
+    if size is not None and picked != size:
+        notes.append(f"The search gave no formula of {size} terms; this one has {picked}.")
+    return Discovery(
+        data=data,
+        settings=settings,
+        formula=formula,
+        size=count,
+        train=train,
+        sizes=sizes,
+        terms=summarise_terms(best, data, validation.terms if validation else ()),
+        validation=validation,
+        comparisons=comparisons,
+        candidates=found.final.candidates,
+        interrupted=found.interrupted,
+        seconds=time.monotonic() - start,
+        notes=tuple(notes),
+    )
+
+
+def _search(data: Dataset, settings: Settings, folds: Array | None, progress: Progress | None) -> _Searches:
+    budget = Budget.of(settings, 0 if folds is None else int(folds.max()) + 1)
+    work = [] if folds is None else tasks(data, settings, folds, budget)
+    with noting_ctrl_c() as pressed, Crew(work, budget.workers) as crew:
+
+        def stop() -> bool:
+            if progress:
+                progress("Validating", sum(future.done() for future in crew.futures) / len(work))
+            return pressed.is_set() or not budget.left
+
+        final = select(data, budget.for_search(settings), progress)
+        with suppress(KeyboardInterrupt):
+            if work:
+                crew.finish(stop)
+    return _gather(final, crew.futures, pressed.is_set())
+
+
+def _gather(final: Selection, futures: list[Future[Any]], pressed: bool) -> _Searches:
+    """Keeps the folds only if every one of them repeated the search in full."""
+    cause = "Ctrl-C" if pressed else "The time limit"
+    notes = [f"{cause} ended the search early; this is the best formula so far."] * final.interrupted
+    if not futures:
+        return _Searches(final, [], {}, notes, final.interrupted)
+    *searches, last = futures
+    only_training = "so there is no held-out error and no interval; every error here is a training error."
+    if failure := next(filter(None, map(_refusal, searches)), None):
+        notes.append(f"The search fails without the rows of one fold ({failure}), {only_training}")
+        return _Searches(final, [], {}, notes, final.interrupted)
+    folds: list[Fold] = [future.result() for future in searches if future.done()]
+    stopped = sum(fold.stopped for fold in folds)
+    if len(folds) < len(searches) or any(fold.starved for fold in folds) or (pressed and stopped):
+        return _Searches(final, [], {}, [*notes, f"{cause} cut the validation short, {only_training}"], True)
+    if pressed and final.interrupted:
+        notes.append(f"The folds searched for longer than the final search did, {only_training}")
+        return _Searches(final, [], {}, notes, True)
+    if stopped:
+        notes.append(
+            f"The time limit ended {stopped} of the {len(folds)} folds' searches, each after the same time "
+            "that the final search was given. Another run may differ."
+        )
+    lacking = _refusal(last) if last.done() else f"{cause} ended the run before they were done"
+    notes += [f"There are no baselines: {lacking}."] if lacking else []
+    interrupted = final.interrupted or bool(stopped) or not last.done()
+    return _Searches(final, folds, {} if lacking else last.result(), notes, interrupted)
+
+
+def _refusal(future: Future[Any]) -> str:
+    """Why a task refused its rows. That costs the user the validation, but not the formula."""
+    error = future.exception() if future.done() else None
+    return str(error) if isinstance(error, FormulabError) else ""
+
+
+def _scored(formula: Formula, data: Dataset, loss: Loss, heldout: Score | None) -> Size:
+    train = score(data, loss, predictions(formula, data), mean_prediction(data))
+    if heldout and not formula.classes:
+        true = np.transpose([target.values for target in data.targets])
+        # With no held-out prediction that is defined there is no interval, and a note names the rows.
+        with suppress(FormulabError):
+            formula = formula.calibrated(true, heldout.predicted.T, relative=loss.name == "relative")
+    return Size(formula, train, heldout)
+
+
+def _undefined(data: Dataset, validation: Validation | None, own: list[Comparison]) -> Iterator[str]:
+    scores = [("your formula", each.refitted or each.score) for each in own]
+    if validation:
+        scores.insert(0, ("the formula of their fold", validation.score))
+    for whose, each in scores:
+        if len(rows := each.undefined):
+            yield (
+                f"On {len(rows):,} of {len(data):,} rows {whose} is undefined: "
+                f"{listing(data.row_labels[rows])}. They count as if it had predicted the mean."
+            )

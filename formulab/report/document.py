@@ -1,0 +1,235 @@
+"""The sections of report.html."""
+
+from __future__ import annotations
+
+import platform
+from dataclasses import fields
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import numpy as np
+from markupsafe import Markup
+
+from ..formula.infix import digits
+from ..formula.terms_of import term_tree
+from ..formula.text import decision, error_digits
+from ..formula.tree import Name
+from ..settings import Settings
+from . import plots
+from .canvas import MOST_POINTS
+from .facts import (
+    BASELINES,
+    common_equations,
+    confusion,
+    counted,
+    group_errors,
+    interval,
+    scope,
+    target_table,
+)
+from .mathml import typeset, typeset_formula
+from .page import Page
+
+if TYPE_CHECKING:
+    from ..discovery.result import Discovery
+
+PACKAGES = ("formulab-discovery", "numpy", "scipy", "sympy", "pandas", "pint", "scikit-learn")
+MOST_TARGETS = 6
+
+
+def report_page(discovery: Discovery) -> Page:
+    names = ", ".join(target.name for target in discovery.data.targets)
+    page = Page(f"A formula for {names}", scope(discovery))
+    for section in (_headline, _predictions, _sizes, _terms, _groups, _inputs, _exports, _repeat):
+        section(page, discovery)
+    return page
+
+
+def _headline(page: Page, discovery: Discovery) -> None:
+    formula, metric, validation = discovery.formula, discovery.metric, discovery.validation
+    page.formula(formula)
+    if formula.classes:
+        page.text(f"{decision(formula)}.")
+    named = [part for part in (*formula.outputs, *formula.inputs) if part.unit.powers]
+    if named:
+        units = [Markup("{} in {}").format(_symbol(discovery, part.name), str(part.unit)) for part in named]
+        page.text(Markup("with {}.").format(Markup(", ").join(units)))
+    errors = {"Held-out error": discovery.heldout_error, "Training error": discovery.train_error}
+    errors["Gaussian process, held out"] = discovery.baselines.get("gpr")
+    cards = [(name, metric.format(error)) for name, error in errors.items() if error is not None]
+    page.cards([*cards, ("Terms", str(discovery.size))])
+    if validation:
+        unit = "rows" if discovery.data.groups is None else "groups"
+        page.text(
+            f"The error is the {metric.name}. For the held-out error the {unit} were split into "
+            f"{len(validation.terms)} folds, and the whole search was repeated without each of them."
+        )
+    else:
+        page.note(
+            f"No rows were held out. The error is the {metric.name} in training; new rows will do worse."
+        )
+    if spread := interval(discovery):
+        page.text(f"For nine new rows in ten, the true value should lie within {spread} of the prediction.")
+    for note in discovery.notes:
+        page.note(note)
+
+
+def _predictions(page: Page, discovery: Discovery) -> None:
+    targets = discovery.data.targets
+    page.heading("Held-out predictions" if discovery.validation else "Predictions on the training rows")
+    if classes := targets[0].classes:
+        rows = [
+            [label, *(f"{count:,}" for count in row), f"{row[position] / max(row.sum(), 1):.1%}"]
+            for position, (label, row) in enumerate(zip(classes, confusion(discovery), strict=True))
+        ]
+        page.table(["True class", *(f"predicted {label}" for label in classes), "Right"], rows)
+        if discovery.terms:
+            page.figures(plots.plot_classes(discovery))
+    else:
+        if len(targets) > 1:
+            page.table(*target_table(discovery))
+        for target in targets[:MOST_TARGETS]:
+            page.figures(
+                plots.plot_parity(discovery, target.name), plots.plot_residuals(discovery, target.name)
+            )
+        if len(targets) > MOST_TARGETS:
+            page.text(f"The plots show the first {MOST_TARGETS} targets.")
+    if len(discovery.data) > MOST_POINTS:
+        sample = f"The plots show a sample of about {MOST_POINTS:,} rows"
+        page.text(f"{sample}{'' if classes else ', the worst among them'}. The errors count all rows.")
+
+
+def _sizes(page: Page, discovery: Discovery) -> None:
+    show, validation = discovery.metric.format, discovery.validation
+    page.heading("Sizes and baselines" if discovery.baselines else "Sizes")
+    page.figures(
+        plots.plot_sizes(discovery), *([plots.plot_baselines(discovery)] if discovery.baselines else [])
+    )
+    if discovery.baselines:
+        beside = ", ".join(f"{BASELINES[name]} {show(error)}" for name, error in discovery.baselines.items())
+        page.text(f"The baselines, on the same folds: {beside}.")
+    common = common_equations(discovery)
+    rows = [
+        [
+            count,
+            *(_whole(show(score.error)) for score in (train, heldout) if score),
+            typeset_formula(formula, omit=common),
+        ]
+        for count, (formula, train, heldout) in discovery.sizes.items()
+    ]
+    header = ["Terms", "Training", *["Held out"] * bool(validation), "The best formula of this size"]
+    page.table(header, rows, marked=list(discovery.sizes).index(discovery.size))
+    if validation and "size" not in discovery.origin:
+        page.text(
+            "In this table every fold is held to the row's size. For the held-out error at the top, "
+            "each fold also chose its size, so the two may differ. If you pick the lowest of these errors, "
+            "it is a little too hopeful."
+        )
+    if discovery.comparisons:
+        own = [
+            [typeset_formula(each.formula), _whole(show(each.error)), each.kind]
+            for each in discovery.comparisons
+        ]
+        page.table(["Your formula", "Error", "How it was scored"], own)
+
+
+def _terms(page: Page, discovery: Discovery) -> None:
+    page.heading("Terms and coefficients")
+    if discovery.terms:
+        folds = len(discovery.validation.terms) if discovery.validation else 0
+        rows = []
+        for descriptor, slot, importance, stability in discovery.terms:
+            row = [_symbol(discovery, slot)] if slot else []
+            row += [
+                typeset(term_tree(descriptor), dict(discovery.formula.symbols)),
+                _bar(importance, f"{importance:.0%}"),
+            ]
+            rows.append(
+                row if stability is None else [*row, _bar(stability, f"{stability * folds:.0f} of {folds}")]
+            )
+        slotted = bool(discovery.terms[0].slot)
+        page.table([*["In"] * slotted, "Term", "Importance", *["Folds that chose it"] * bool(folds)], rows)
+        page.text(
+            "Importance is a term's mean share of the sum that it stands in; the constant has the rest."
+            + " A term that few folds chose has rivals that do as well: read no meaning into it."
+            * bool(folds)
+        )
+    if numbers := discovery.formula.coefficients:
+        page.table(
+            ["Coefficient", "Standard error, given these terms", "Unit"],
+            [[digits(c.value), error_digits(c.error) if c.error else "", str(c.unit)] for c in numbers],
+        )
+
+
+def _groups(page: Page, discovery: Discovery) -> None:
+    if discovery.data.groups is None:
+        return
+    errors, show = group_errors(discovery), discovery.metric.format
+    page.heading("Errors by group")
+    page.text(
+        f"The median of {counted(len(errors), 'group')} is {show(float(np.median([*errors.values()])))}."
+    )
+    page.figures(plots.plot_groups(discovery))
+    if len(errors) > plots.MOST_BARS:
+        listed = list(errors.items())[:1000]
+        which = "All groups" if len(listed) == len(errors) else f"The {len(listed):,} worst groups"
+        page.details(which, "\n".join(f"{show(error):>12}  {name}" for name, error in listed))
+
+
+def _inputs(page: Page, discovery: Discovery) -> None:
+    data = discovery.data
+    page.heading("Inputs")
+    page.text(
+        "The formula was tested only within these ranges. Correlated inputs can stand in for each other."
+    )
+    used = {each.name for each in discovery.formula.inputs}
+    meanings = {reading.name: reading.meaning for reading in discovery.readings}
+    rows = [
+        [
+            name,
+            str(data.units[name]),
+            meanings.get(name, ""),
+            f"{values.min():.4g} to {values.max():.4g}",
+            "✓" * (name in used),
+        ]
+        for name, values in data.columns.items()
+        if name in used or name in data.inputs
+    ]
+    page.table(["Column", "Unit", "Read as" * bool(meanings), "Range", "In the formula"], rows)
+    page.figures(plots.plot_correlations(discovery))
+
+
+def _exports(page: Page, discovery: Discovery) -> None:
+    formula = discovery.formula
+    page.heading("Take it with you")
+    exports = {"Text": formula.text(), "LaTeX": formula.latex(), "Python": formula.python()}
+    for name, code in (exports | {"C": formula.c(), "Excel": formula.excel()}).items():
+        page.details(name, code)
+
+
+def _repeat(page: Page, discovery: Discovery) -> None:
+    page.heading("Repeating this run")
+    origin, defaults = dict(discovery.origin), Settings()
+    if command := origin.pop("command", None):
+        page.code(command)
+    rows = {"target": ", ".join(target.name for target in discovery.data.targets), **origin}
+    for name in (field.name for field in fields(Settings)):
+        value = getattr(discovery.settings, name)
+        if value not in (None, ()) or getattr(defaults, name):
+            rows[name] = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    rows["folds"] = str(len(discovery.validation.terms)) if discovery.validation else "none"
+    versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in PACKAGES)]
+    page.table(["Setting", "Value"], [*rows.items(), ("versions", ", ".join(versions))])
+    page.text("All other settings were left to their defaults.")
+
+
+def _symbol(discovery: Discovery, name: str) -> Markup:
+    return typeset(Name(name), dict(discovery.formula.symbols))
+
+
+def _bar(share: float, text: str) -> Markup:
+    return Markup('<span class="bar"><i style="width: {:.0%}"></i></span>{}').format(share, text)
+
+
+def _whole(text: str) -> Markup:
+    return Markup('<span class="whole">{}</span>').format(text)

@@ -1,0 +1,104 @@
+"""Figures and phrases that the summary, the report and the plots share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from descriptors.arrays import Array
+
+from ..errors import FormulabError
+from ..fitting.loss import LOSSES, one_target
+from ..formula.parts import Equation
+from ..formula.syntax import quote
+from ..formula.text import expression_text
+from ..validation.scores import Score, mean_prediction, metric_of, score, target_scales
+
+if TYPE_CHECKING:
+    from ..discovery.result import Discovery
+    from ..formula.formula import Formula
+
+BASELINES = {"mean": "constant", "linear": "linear fit", "gpr": "Gaussian process"}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def scope(discovery: Discovery) -> str:
+    """What was searched, such as `82 rows, 7 inputs, 400,000 candidates, 3.1 s`."""
+    data = discovery.data
+    groups = "" if data.groups is None else f" in {counted(int(data.blocks.max()) + 1, 'group')}"
+    parts = counted(len(data.inputs), "input"), counted(discovery.candidates, "candidate")
+    return f"{counted(len(data), 'row')}{groups}, {', '.join(parts)}, {discovery.seconds:.1f} s"
+
+
+def common_equations(discovery: Discovery) -> list[Equation]:
+    """What the formulas of all sizes share, such as a prototype. A list of the sizes need not repeat it."""
+    first, *others = (size.formula.equations for size in discovery.sizes.values())
+    return [part for part in first if others and all(part in each for each in others)]
+
+
+def one_line(formula: Formula, omit: Collection[Equation] = ()) -> str:
+    parts = [part for part in formula.equations if part not in omit]
+    return "; ".join(
+        f"{quote(part.name)} = " * (len(parts) > 1) + expression_text(part.tree) for part in parts
+    )
+
+
+def shown_score(discovery: Discovery) -> Score:
+    """Held out if there was a validation."""
+    return discovery.validation.score if discovery.validation else discovery.train
+
+
+def target_table(discovery: Discovery) -> tuple[list[str], list[list[str]]]:
+    """Each target's errors, in its own unit."""
+    scores = {"training": discovery.train}
+    if validation := discovery.validation:
+        scores["held out"] = validation.score
+        scores |= {BASELINES[name]: each for name, each in validation.baselines.items()}
+    rows = []
+    for position, target in enumerate(discovery.data.targets):
+        metric = metric_of(one_target(discovery.data, position), LOSSES[discovery.settings.loss])
+        rows.append([target.name, *(metric.format(each.by_target[target.name]) for each in scores.values())])
+    return ["target", *scores], rows
+
+
+def interval(discovery: Discovery) -> str:
+    """How far the truth lies from a prediction, nine times in ten. Empty if that is not known."""
+    formula = discovery.formula
+    if len(formula.calibrations) != 1:
+        return ""
+    (calibration,) = formula.calibrations
+    centre = np.array(float(calibration.relative))
+    low, high = (float(end - centre) for end in calibration.around(centre, formula.unit.absolute, 0.9))
+    show = discovery.metric.format
+    return f"{show(low)} to +{show(high)}" if calibration.relative else f"±{show(high)}"
+
+
+def group_errors(discovery: Discovery) -> dict[str, float]:
+    """Each group's error, the worst first."""
+    data, loss = discovery.data, LOSSES[discovery.settings.loss]
+    if data.groups is None:
+        raise FormulabError("the table has no groups")
+    predicted, fallback, errors = shown_score(discovery).predicted, mean_prediction(data), {}
+    order = np.argsort(data.groups, kind="stable")
+    codes, starts = np.unique(data.groups[order], return_index=True)
+    # Only the targets enter a score, and taking every column for each of many groups would be slow.
+    bare, scales = replace(data, columns={}, groups=None), target_scales(data, loss)
+    for code, rows in zip(codes, np.split(order, starts[1:]), strict=True):
+        errors[data.group_labels[code]] = score(
+            bare.take(rows), loss, predicted[:, rows], fallback, scales
+        ).error
+    return dict(sorted(errors.items(), key=lambda item: -item[1]))
+
+
+def confusion(discovery: Discovery) -> Array:
+    """How many rows of each true class (rows) were given each class (columns)."""
+    target, predicted = discovery.data.target, shown_score(discovery).predicted[0]
+    counts, known = np.zeros((len(target.classes),) * 2, dtype=int), np.isfinite(predicted)
+    np.add.at(counts, (target.values[known].astype(int), predicted[known].astype(int)), 1)
+    return counts

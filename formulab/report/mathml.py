@@ -1,0 +1,132 @@
+"""Formulas as MathML, which browsers typeset with no script and no network."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+from html import escape
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+
+from ..formula.infix import ATOM, POWER, PRODUCT, Printed, Printer, digits
+from ..formula.tree import Call, Name, Node, Number, operands, signed
+
+if TYPE_CHECKING:
+    from ..formula.formula import Formula
+    from ..formula.parts import Equation
+
+_SCRIPTED = re.compile(r"([^\W_]+)(?:_([^\s^]+))?(?:\^(\S+))?")
+# As in the LaTeX export: x2 and Eg.
+_INDEXED = re.compile(r"([^\W\d_])(\d+)|([A-Z])([a-z])")
+_FONT_COMMANDS = re.compile(r"\\(?:math\w\w|text\w*|rm|operatorname)\b|\\var(?=\w)|[\\{}$]")
+_THIN_SPACE = '<mspace width="0.17em"></mspace>'
+
+
+def _row(*parts: str) -> str:
+    return f"<mrow>{''.join(parts)}</mrow>"
+
+
+def _word(word: str, script: bool = False) -> str:
+    """An identifier, as a Greek letter if it spells one."""
+    case = "CAPITAL" if word.istitle() else "SMALL"
+    try:
+        word = unicodedata.lookup(f"GREEK {case} LETTER {word.upper().replace('LAMBDA', 'LAMDA')}")
+    except KeyError:
+        if len(word) == 1 and script:
+            return f'<mi mathvariant="normal">{escape(word)}</mi>'
+    return f"<mi>{escape(word)}</mi>"
+
+
+class MathPrinter(Printer):
+    """`symbols` holds LaTeX, of which Greek letters, subscripts and superscripts are kept."""
+
+    def __init__(self, symbols: Mapping[str, str] | None = None) -> None:
+        super().__init__({name: _FONT_COMMANDS.sub("", latex) for name, latex in (symbols or {}).items()})
+
+    def name(self, name: str) -> str:
+        text = self.symbols.get(name, name)
+        if indexed := _INDEXED.fullmatch(text):
+            text = "_".join(filter(None, indexed.groups()))
+        parts = _SCRIPTED.fullmatch(text)
+        # Only a single letter takes scripts: band_gap is a name, and not band with a subscript.
+        if not parts or (name not in self.symbols and len(_word(parts[1])) > len("<mi>x</mi>")):
+            return f'<mtext class="name">{escape(text)}</mtext>'
+        base, below, above = parts.groups()
+        tag = "m" + "sub" * bool(below) + "sup" * bool(above)
+        scripts = "".join(_word(script, script=True) for script in (below, above) if script)
+        return f"<{tag}>{_word(base)}{scripts}</{tag}>" if scripts else _word(base)
+
+    def number(self, number: Number) -> Printed:
+        mantissa, _, exponent = digits(number.value).replace("-", "−").partition("e")
+        parts = [f"<mn>{mantissa}</mn>"]
+        if exponent:
+            parts.append(f"<mo>×</mo><msup><mn>10</mn><mn>{exponent}</mn></msup>")
+        if number.unit.powers and not number.coefficient:
+            parts.append(f'{_THIN_SPACE}<mtext class="unit">{escape(str(number.unit))}</mtext>')
+        return _row(*parts), ATOM if len(parts) == 1 else PRODUCT
+
+    def terms(self, node: Node) -> list[str]:
+        pieces: list[str] = []
+        for minus, size in map(signed, operands(node, "+")):
+            sign = f'<mo form="{"infix" if pieces else "prefix"}">{"−" if minus else "+"}</mo>'
+            pieces.append(sign * bool(pieces or minus) + self.within(size, PRODUCT))
+        return pieces
+
+    def minus(self, node: Node) -> str:
+        return _row("<mo>−</mo>", self.within(node, PRODUCT))
+
+    def bracket(self, text: str) -> str:
+        return _row("<mo>(</mo>", _row(text), "<mo>)</mo>")
+
+    def product(self, factors: tuple[Node, ...]) -> Printed:
+        parts = [self.within(factors[0], PRODUCT)]
+        for factor in factors[1:]:
+            text = self.within(factor, PRODUCT)
+            opens_with_digit = re.sub("<[^>]*>", "", text)[:1].isdigit()
+            parts += ["<mo>⋅</mo>" if opens_with_digit else _THIN_SPACE, text]
+        return _row(*parts), PRODUCT
+
+    def quotient(self, top: Node, bottom: Node) -> Printed:
+        return f"<mfrac>{_row(self(top))}{_row(self(bottom))}</mfrac>", PRODUCT
+
+    def power(self, base: Node, exponent: Node) -> Printed:
+        match exponent:
+            case Call("/", (Number() as top, Number() as bottom)):
+                raised = _row(self(top), '<mo lspace="0" rspace="0">/</mo>', self(bottom))
+            case _:
+                raised = _row(self(exponent))
+        return f"<msup>{_row(self.within(base, ATOM))}{raised}</msup>", POWER
+
+    def function(self, name: str, arguments: tuple[Node, ...]) -> Printed:
+        inner = "<mo>,</mo>".join(map(self, arguments))
+        match name:
+            case "pi":
+                return "<mi>π</mi>", ATOM
+            case "sqrt":
+                return f"<msqrt>{inner}</msqrt>", POWER
+            case "abs":
+                return _row('<mo form="prefix">|</mo>', _row(inner), '<mo form="postfix">|</mo>'), ATOM
+        return _row(f"<mi>{name}</mi>", self.bracket(inner)), POWER
+
+
+def _math(text: str) -> str:
+    return f'<math displaystyle="true">{text}</math>'
+
+
+def typeset(node: Node, symbols: Mapping[str, str] | None = None) -> Markup:
+    """One expression."""
+    return Markup(_math(MathPrinter(symbols)(node)))
+
+
+def typeset_formula(
+    formula: Formula, symbols: Mapping[str, str] | None = None, omit: Collection[Equation] = ()
+) -> Markup:
+    """A line for each equation. Browsers break no MathML, so each term stands alone and the line can wrap."""
+    printer, lines = MathPrinter({**dict(formula.symbols), **(symbols or {})}), []
+    for equation in (part for part in formula.equations if part not in omit):
+        head = _math(printer(Name(equation.name)) + "<mo>=</mo>")
+        terms = "<wbr>".join(map(_math, printer.terms(equation.tree)))
+        lines.append(f'<div class="equation"><div>{head}</div><div>{terms}</div></div>')
+    return Markup(f'<div class="formula">{"".join(lines)}</div>')

@@ -1,0 +1,209 @@
+"""The report's plots. Each takes a Discovery, draws into `axes` if given, and returns the Figure."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from descriptors.arrays import Array
+
+from ..dataset import Dataset
+from ..errors import FormulabError
+from ..fitting.loss import observed
+from ..formula.terms_of import term_text
+from ..validation.terms import correlation
+from .canvas import (
+    BLUE,
+    GREY,
+    INK,
+    MOST_POINTS,
+    ORANGE,
+    canvas,
+    dots,
+    log_scale,
+    outcome,
+    plain,
+    shown_rows,
+    spans_decades,
+    with_unit,
+)
+from .facts import BASELINES, group_errors
+
+if TYPE_CHECKING:
+    from ..discovery.result import Discovery
+
+MOST_BARS = 20
+MOST_INPUTS = 20
+
+
+def plot_parity(discovery: Discovery, target: str | None = None, axes: Axes | None = None) -> Figure:
+    """Predicted against true values: held out, or in training if there was no validation."""
+    data, predicted, kind = outcome(discovery, target)
+    figure, axes = canvas(axes, f"Parity, {kind} rows")
+    rows = shown_rows(_misses(discovery, data, predicted))
+    true, predicted = data.target.values[rows], predicted[rows]
+    dots(axes, true, predicted)
+    ends = [data.target.values.min(), data.target.values.max()]
+    axes.plot(ends, ends, color=INK, lw=0.8)
+    if spans_decades(true, predicted):
+        log_scale(axes, "x", "y")
+    name = with_unit(data.target.name, data.target.unit)
+    axes.set(xlabel=f"true {name}", ylabel=f"predicted {name}")
+    return figure
+
+
+def plot_residuals(discovery: Discovery, target: str | None = None, axes: Axes | None = None) -> Figure:
+    """Each row's error against its prediction. The worst row is named."""
+    data, predicted, kind = outcome(discovery, target)
+    figure, axes = canvas(axes, f"Residuals, {kind} rows")
+    misses = _misses(discovery, data, predicted)
+    rows = shown_rows(misses)
+    dots(axes, predicted[rows], misses[rows])
+    axes.axhline(0, color=INK, lw=0.8)
+    if spans_decades(predicted[rows]):
+        log_scale(axes, "x")
+    if len(rows):
+        worst = rows[np.abs(misses[rows]).argmax()]
+        name = data.row_labels[worst] if data.groups is None else data.group_labels[data.groups[worst]]
+        side = "right" if predicted[worst] > np.median(predicted[rows]) else "left"
+        axes.text(predicted[worst], misses[worst], f"  {plain(name, 24)}  ", ha=side, va="center", size=8)
+    axes.set_xlabel(f"predicted {with_unit(data.target.name, data.target.unit)}")
+    if discovery.settings.loss == "relative":
+        axes.set_ylabel("predicted / true − 1")
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        axes.set_ylabel(with_unit("predicted − true", data.target.unit.difference))
+    return figure
+
+
+def plot_sizes(discovery: Discovery, axes: Axes | None = None) -> Figure:
+    """The training and held-out errors against the number of terms."""
+    figure, axes = canvas(axes, "Error against size", height=3.2)
+    sizes, scale = discovery.sizes, 100 if discovery.metric.is_fraction else 1
+    curves = {"training": [size.train.error for size in sizes.values()]}
+    if discovery.validation:
+        curves["held out"] = [size.heldout.error for size in sizes.values() if size.heldout]
+    for (name, errors), color in zip(curves.items(), (GREY, BLUE), strict=False):
+        axes.plot(list(sizes), scale * np.array(errors), "o-", color=color, label=name, ms=5, clip_on=False)
+    axes.axvline(discovery.size, color=ORANGE, ls=":", label="chosen")
+    if spans_decades(*map(np.array, curves.values())):
+        log_scale(axes, "y")
+    else:
+        axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.set(xlabel="terms", ylabel="error [%]" if scale > 1 else with_unit("error", discovery.metric.unit))
+    axes.legend(frameon=False, fontsize=9)
+    return figure
+
+
+def plot_baselines(discovery: Discovery, axes: Axes | None = None) -> Figure:
+    """The formula's held-out error beside those of the baselines."""
+    if discovery.heldout_error is None:
+        raise FormulabError("there are no baselines without a validation")
+    figure, axes = canvas(axes, "Held-out error beside the baselines", height=3.2)
+    errors = {"formula": discovery.heldout_error}
+    errors |= {BASELINES[name]: error for name, error in discovery.baselines.items()}
+    texts = [discovery.metric.format(error) for error in errors.values()]
+    _bars(axes, list(errors), list(errors.values()), texts, [BLUE, GREY, GREY, GREY])
+    return figure
+
+
+def plot_terms(discovery: Discovery, axes: Axes | None = None) -> Figure:
+    """Each term's importance and, after validation, the share of the folds that chose it."""
+    terms = discovery.terms
+    figure, axes = canvas(axes, "Terms", 7, 1.4 + 0.45 * len(terms))
+    places = np.arange(len(terms))
+    axes.barh(places - 0.18, [term.importance for term in terms], 0.36, color=BLUE, label="importance")
+    if discovery.validation:
+        axes.barh(places + 0.18, [term.stability or 0 for term in terms], 0.36, color=GREY, label="stability")
+    names = [f"{term.slot}: " * bool(term.slot) + term_text(term.descriptor) for term in terms]
+    axes.set_yticks(places, list(map(plain, names)))
+    axes.set(xlim=(0, 1), ylim=(max(len(terms), 1) - 0.4, -0.6))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False, fontsize=9, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def plot_groups(discovery: Discovery, axes: Axes | None = None) -> Figure:
+    """The errors of the groups that are predicted worst."""
+    errors = group_errors(discovery)
+    worst = dict(list(errors.items())[:MOST_BARS])
+    which = "by group" if len(worst) == len(errors) else f"of the {len(worst)} worst groups"
+    title = f"{'Held-out' if discovery.validation else 'Training'} error {which}"
+    figure, axes = canvas(axes, title, 7, 0.6 + 0.22 * len(worst))
+    _bars(axes, list(worst), list(worst.values()), list(map(discovery.metric.format, worst.values())), [BLUE])
+    return figure
+
+
+def plot_correlations(discovery: Discovery, axes: Axes | None = None) -> Figure:
+    """Pearson's correlations among the inputs and targets. Of many inputs, the formula's are kept."""
+    data = discovery.data.take(shown_rows(np.zeros(len(discovery.data))))
+    used = {each.name for each in discovery.formula.inputs}
+    kept = sorted(data.inputs, key=lambda name: name not in used)[:MOST_INPUTS]
+    columns = {name: data.columns[name] for name in data.inputs if name in kept}
+    columns |= {target.name: target.values for target in data.targets if len(target.classes) <= 2}
+    matrix = np.array([[correlation(row, column) for column in columns.values()] for row in columns.values()])
+    side = 2.6 + 0.22 * len(columns)
+    figure, axes = canvas(axes, "Correlations", side + 1.2, side)
+    mesh = axes.pcolormesh(matrix, cmap="RdBu_r", vmin=-1, vmax=1, edgecolor="white", lw=0.5)
+    places, names = np.arange(len(columns)) + 0.5, [plain(name, 18) for name in columns]
+    axes.set_xticks(places, names, rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(places, names)
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    figure.colorbar(mesh, ax=axes, ticks=[-1, 0, 1], shrink=0.7)
+    return figure
+
+
+def plot_classes(discovery: Discovery, axes: Axes | None = None) -> Figure:
+    """The classes over the two leading descriptors. Rings mark the rows that are predicted wrongly."""
+    data, predicted, kind = outcome(discovery, None)
+    if not data.target.classes or not discovery.terms:
+        raise FormulabError("a map of the classes needs a target of labels and a formula with a term")
+    figure, axes = canvas(axes, "Classes over the leading descriptors", 7.5, 4.6)
+    leading = [term.descriptor for term in sorted(discovery.terms, key=lambda term: -term.importance)[:2]]
+    true = data.target.values
+    places = [descriptor.evaluate(data.columns) for descriptor in leading]
+    if len(places) == 1:
+        places.append(true + np.random.default_rng(0).uniform(-0.25, 0.25, len(true)))
+        axes.set_yticks(range(len(data.target.classes)), [plain(label, 20) for label in data.target.classes])
+    for name, descriptor, values in zip("xy", leading, places, strict=False):
+        axes.set(**{f"{name}label": with_unit(term_text(descriptor), descriptor.unit)})
+        if spans_decades(values):
+            log_scale(axes, name)
+    x, y = places
+    shown = np.zeros(len(true), dtype=bool)
+    colors = [BLUE, ORANGE, *(f"C{number}" for number in range(2, 10))]
+    for position in range(len(data.target.classes)):
+        # Each class is sampled by itself, so that a rare one shows.
+        rows = np.flatnonzero(true == position)
+        rows = rows[:: 1 + len(rows) * len(data.target.classes) // MOST_POINTS]
+        shown[rows] = True
+        dots(axes, x[rows], y[rows], colors[position % 10], "os^Dv"[position % 5], among=len(true))
+    wrong = shown & (predicted != true)
+    axes.plot(x[wrong], y[wrong], "o", mfc="none", mec=INK, mew=0.6, ms=8, rasterized=wrong.sum() > 300)
+    names = [*(plain(label, 20) for label in data.target.classes), f"wrong, {kind}"]
+    axes.legend(axes.lines[-len(names) :], names, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def _misses(discovery: Discovery, data: Dataset, predicted: Array) -> Array:
+    differences, unit = predicted - data.target.values, data.target.unit
+    if discovery.settings.loss == "relative":
+        return differences * unit.difference.factor_to(unit.absolute) / observed(data)
+    return differences
+
+
+def _bars(axes: Axes, names: list[str], values: list[float], texts: list[str], colors: list[str]) -> None:
+    longest = max(filter(np.isfinite, values), default=1.0) or 1.0
+    bars = axes.barh(range(len(names)), np.minimum(values, longest), 0.65, color=colors)
+    axes.bar_label(bars, list(map(plain, texts)), padding=4, fontsize=9)
+    axes.set_yticks(range(len(names)), [plain(name, 30) for name in names])
+    axes.set(xticks=[], xlim=(0, 1.25 * longest), ylim=(len(names) - 0.4, -0.6))
+    axes.spines["bottom"].set_visible(False)
+    axes.tick_params(length=0)

@@ -1,0 +1,94 @@
+"""A result in plain text, to be read in ten seconds."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+
+from ..formula.terms_of import term_text
+from .facts import BASELINES, common_equations, confusion, counted, interval, one_line, scope, target_table
+
+if TYPE_CHECKING:
+    from ..discovery.result import Discovery
+
+WIDTH = 100
+
+
+def summary(discovery: Discovery) -> str:
+    parts = [
+        [f"Formula of {counted(discovery.size, 'term')} ({scope(discovery)})"],
+        [f"  {line}" for line in discovery.formula.text().splitlines()],
+        _errors(discovery),
+        _by_target(discovery),
+        _terms(discovery),
+        _sizes(discovery),
+        [textwrap.fill(f"Note: {note}", WIDTH, subsequent_indent="  ") for note in discovery.notes],
+    ]
+    return "\n\n".join(text for lines in parts if (text := "\n".join(lines)))
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[str]:
+    """Indented columns. Those at the positions in `right` end flush."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(position: int, cell: str) -> str:
+        space = " " * (widths[position] - cell_len(cell))
+        return space + cell if position in right else cell + space
+
+    return ["  " + "  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+
+
+def _errors(discovery: Discovery) -> Iterator[str]:
+    show, validation = discovery.metric.format, discovery.validation
+    rows = [("training", show(discovery.train_error), "" if validation else "no rows were held out")]
+    if validation:
+        folds = f"the whole search repeated in {len(validation.terms)} folds"
+        rows.insert(0, ("held out", show(validation.score.error), folds))
+    for name, error in reversed(discovery.baselines.items()):
+        rows.append((BASELINES[name], show(error), "baseline, held out"))
+    for own in discovery.comparisons:
+        rows.append(("your formula", show(own.error), f"{_cut(one_line(own.formula), 40)} ({own.kind})"))
+    yield f"Error ({discovery.metric.name})"
+    yield from aligned(rows, right=[1])
+    if spread := interval(discovery):
+        yield f"  90% prediction interval: {spread}"
+
+
+def _by_target(discovery: Discovery) -> list[str]:
+    targets = discovery.data.targets
+    if len(targets) > 1:
+        header, rows = target_table(discovery)
+    elif 0 < len(labels := list(map(str, targets[0].classes))) <= 8:
+        header = [f"true \\ {'held-out' if discovery.validation else 'training'} prediction", *labels]
+        rows = [[label, *map(str, row)] for label, row in zip(labels, confusion(discovery), strict=True)]
+    else:
+        return []
+    return aligned([header, *rows], right=range(1, len(header)))
+
+
+def _terms(discovery: Discovery) -> list[str]:
+    """Only the terms that call for caution."""
+    shaky = [term for term in discovery.terms if term.stability is not None and term.stability < 0.5]
+    names = ", ".join(term_text(term.descriptor) for term in shaky)
+    text = f"Unstable terms, which fewer than half of the folds chose: {names}"
+    return textwrap.wrap(text, WIDTH, subsequent_indent="  ", break_long_words=False) if shaky else []
+
+
+def _sizes(discovery: Discovery) -> Iterator[str]:
+    if len(discovery.sizes) < 2:
+        return
+    show, common = discovery.metric.format, common_equations(discovery)
+    rows = [["terms", "training", *["held out"] * bool(discovery.validation), ""]]
+    for count, (formula, train, heldout) in discovery.sizes.items():
+        errors = [show(score.error) for score in (train, heldout) if score]
+        mark = "* " * (count == discovery.size)
+        rows.append([f"{mark}{count}", *errors, _cut(one_line(formula, common), WIDTH - 32)])
+    yield "The best formula of each size (* is shown above)"
+    yield from aligned(rows, right=range(len(rows[0]) - 1))
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."

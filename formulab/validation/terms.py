@@ -1,0 +1,75 @@
+"""What each term of a formula weighs, and how often the folds choose it again."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from descriptors.arrays import Array
+from descriptors.descriptor import ONE, Descriptor
+
+from ..dataset import Dataset
+from ..fitting.importance import importances
+from ..fitting.model import Model, term_values
+from ..search.problem import Term
+
+# Folds tune a term's constants anew, so terms count as the same if their values correlate this well.
+ALIKE = 0.995
+
+
+class TermSummary(NamedTuple):
+    """One term of a formula.
+
+    Attributes:
+        slot: The name of its slot, or "" if there is only one.
+        importance: Its mean share of the slot's terms, the constant included.
+        stability: The share of the folds that chose it too. None without validation.
+    """
+
+    descriptor: Descriptor
+    slot: str
+    importance: float
+    stability: float | None
+
+
+def each_model(found: Model | Sequence[Model]) -> tuple[Model, ...]:
+    """A selection holds one model, or one for each target or class."""
+    return (found,) if isinstance(found, Model) else tuple(found)
+
+
+def summarise_terms(
+    models: Sequence[Model], data: Dataset, chosen: Sequence[Sequence[Term]] = ()
+) -> list[TermSummary]:
+    """The terms of `models`, the most important first. `chosen` holds the terms of each fold."""
+    weights: dict[Term, float] = defaultdict(float)
+    for model in models:
+        for term, share in zip(model.terms, importances(model, data.columns), strict=True):
+            if term.descriptor != ONE:
+                weights[term] += float(share) / len(models)
+    slots = models[0].prototype.slots
+    return [
+        TermSummary(
+            term.descriptor,
+            slots[term.slot] if len(slots) > 1 else "",
+            weights[term],
+            float(np.mean([_is_among(term, others, data) for others in chosen])) if chosen else None,
+        )
+        for term in sorted(weights, key=lambda term: (term.slot, -weights[term]))
+    ]
+
+
+def _is_among(term: Term, others: Sequence[Term], data: Dataset) -> bool:
+    rivals = [other for other in others if other.slot == term.slot and other.descriptor != ONE]
+    own, *values = term_values([term, *rivals], data.columns, len(data))
+    return term in rivals or any(abs(correlation(own, each)) >= ALIKE for each in values)
+
+
+def correlation(first: Array, second: Array) -> float:
+    """Pearson's, over the rows where both are defined. NaN if either is constant."""
+    defined = np.isfinite(first) & np.isfinite(second)
+    with np.errstate(all="ignore"):
+        scaled = [values[defined] / np.abs(values[defined]).max(initial=0) for values in (first, second)]
+        return float(np.corrcoef(scaled)[0, 1]) if defined.sum() > 1 else np.nan
