@@ -19,7 +19,7 @@ from .quantity import Quantity, conversion_factor, with_numbers
 from .units import DIMENSIONLESS, Unit, exact
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Descriptor(ABC):
     """An expression with a unit. Arithmetic on descriptors builds new ones, and checks their dimensions."""
 
@@ -88,15 +88,30 @@ class Descriptor(ABC):
     def __neg__(self) -> Descriptor:
         return -1 * self
 
+    @cached_property
+    def _fields(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self._fields)
+
+    def __hash__(self) -> int:
+        # Descriptors key a search's caches, and hashing a whole tree each time would dominate it.
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._hash == other._hash and self._fields == other._fields
+
     def __repr__(self) -> str:
         return f"{self.expr} [{self.unit}]" if self.unit.powers else str(self.expr)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Leaves out what is cached.
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+        return type(self), self._fields
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Variable(Descriptor):
     """A column. Celsius and Fahrenheit readings become kelvin here, before any operator sees them."""
 
@@ -115,7 +130,7 @@ class Variable(Descriptor):
         return self.column_unit.convert(np.asarray(columns[self.name], dtype=float), self.unit)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Constant(Descriptor):
     """A measured or fitted number with a unit."""
 
@@ -130,7 +145,7 @@ class Constant(Descriptor):
         return np.asarray(self.value)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Number(Descriptor):
     """An exact pure number, such as 1, 2/3 or pi, which no fit changes."""
 
@@ -144,7 +159,7 @@ class Number(Descriptor):
         return np.asarray(float(self.number))
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Applied(Descriptor):
     """An operator on descriptors, each multiplied by the factor that converts its unit."""
 

@@ -10,6 +10,7 @@ from .errors import ModelFileError as ModelFileError
 from .errors import PrototypeError as PrototypeError
 from .errors import TableError as TableError
 from .errors import UnitError as UnitError
+from .estimator import FormulaClassifier as FormulaClassifier
 from .estimator import FormulaRegressor as FormulaRegressor
 from .fitting.prototype import Prototype as Prototype
 from .formula.formula import Formula as Formula

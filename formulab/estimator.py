@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from descriptors import Descriptor, Operator
 from descriptors.arrays import Array
@@ -29,11 +33,10 @@ class FormulaEstimator(BaseEstimator):
 
     # Without its groups, a search under cross-validation would take the rows of one group as independent.
     __metadata_request__fit: ClassVar = {"groups": True}
-    _classifies: ClassVar = False
 
     def job(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> tuple[Dataset, Settings]:
         """The data and settings that `fit` searches with."""
-        data = from_arrays(X, y, groups=groups, sample_weight=sample_weight, classify=self._classifies)
+        data = from_arrays(X, y, groups=groups, sample_weight=sample_weight)
         return data, Settings.for_data(data, **self.get_params(deep=False))
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -51,14 +54,14 @@ class FormulaEstimator(BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
-        """A DataFrame's columns are matched by name and converted; an array's are taken in the fitted order."""
+        """A DataFrame's columns are matched by name and converted; an array's keep the fitted order."""
         table = self._table(X)
         return self.formula_.predict(table)
 
     def _table(self, X: Any) -> Any:
         check_is_fitted(self)
         frame = input_frame(X)
-        if frame is X or hasattr(X, "keys") and all(isinstance(key, str) for key in X):
+        if frame is X or isinstance(X, Mapping):
             return X
         if frame.shape[1] != self.n_features_in_:
             raise TableError(
@@ -100,6 +103,8 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         bar: Sequence[str] = (),
         operators: Sequence[Operator] = (),
         descriptors: Sequence[Descriptor | str] = (),
+        scheduler: str | None = None,
+        checkpoint: str | Path | None = None,
     ) -> None:
         self.max_terms = max_terms
         self.depth = depth
@@ -113,3 +118,72 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         self.bar = bar
         self.operators = operators
         self.descriptors = descriptors
+        self.scheduler = scheduler
+        self.checkpoint = checkpoint
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = self.method == "subset"
+        return tags
+
+
+class FormulaClassifier(ClassifierMixin, FormulaEstimator):
+    """Finds a short formula whose sign tells two classes apart, or one score for each of more classes.
+
+    The scores are logits, which give the probabilities. Parameters and attributes are the regressor's.
+    `class_weight="balanced"` lets each class count the same, however rare.
+    """
+
+    def __init__(
+        self,
+        max_terms: int | None = None,
+        depth: int | None = None,
+        complexity_penalty: float | None = None,
+        max_seconds: float | None = None,
+        n_jobs: int | None = None,
+        *,
+        class_weight: str | dict[Any, float] | None = None,
+        force: Sequence[Descriptor | str] = (),
+        bar: Sequence[str] = (),
+        operators: Sequence[Operator] = (),
+        descriptors: Sequence[Descriptor | str] = (),
+        scheduler: str | None = None,
+        checkpoint: str | Path | None = None,
+    ) -> None:
+        self.max_terms = max_terms
+        self.depth = depth
+        self.complexity_penalty = complexity_penalty
+        self.max_seconds = max_seconds
+        self.n_jobs = n_jobs
+        self.class_weight = class_weight
+        self.force = force
+        self.bar = bar
+        self.operators = operators
+        self.descriptors = descriptors
+        self.scheduler = scheduler
+        self.checkpoint = checkpoint
+
+    def job(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> tuple[Dataset, Settings]:
+        labels = y if y is None or isinstance(y, pd.Series | pd.DataFrame) else column_or_1d(y, warn=True)
+        data = from_arrays(X, labels, groups=groups, sample_weight=sample_weight, classify=True)
+        options = self.get_params(deep=False)
+        if (wanted := options.pop("class_weight")) is not None:
+            codes, classes = data.target.values.astype(int), np.array(data.target.classes)
+            factors = compute_class_weight(
+                wanted, classes=classes, y=classes[codes], sample_weight=data.weights
+            )
+            data = replace(data, weights=data.weights * factors[codes])
+        return data, Settings.for_data(data, **options)
+
+    @property
+    def classes_(self) -> Array:
+        return np.array(self.formula_.classes)
+
+    def predict_proba(self, X: Any) -> Array:
+        table = self._table(X)
+        return self.formula_.predict_proba(table)
+
+    def decision_function(self, X: Any) -> Array:
+        """The logits: one for two classes, else one for each."""
+        table = self._table(X)
+        return self.formula_.scores(table)

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
     from .fitting.model import Model
 
+# One model, or one for each of several targets or classes. Those share their terms.
+Models: TypeAlias = "Model | tuple[Model, ...]"
 # Called with the name of a step and the share of it that is done.
 Progress: TypeAlias = Callable[[str, float], None]
+
+
+def each(models: Models) -> tuple[Model, ...]:
+    return models if isinstance(models, tuple) else (models,)
+
+
+def one_or_several(models: Sequence[Model]) -> Models:
+    return models[0] if len(models) == 1 else tuple(models)
 
 
 @dataclass(frozen=True)
@@ -25,8 +35,8 @@ class Selection:
         long_form: The LASSO's model before it was shortened.
     """
 
-    best: Model
-    by_size: dict[int, Model]
+    best: Models
+    by_size: dict[int, Models]
     candidates: int
     interrupted: bool = False
     long_form: Model | None = None
@@ -34,4 +44,4 @@ class Selection:
     @property
     def size(self) -> int:
         """The number of terms of the recommended model."""
-        return (self.best[0] if isinstance(self.best, tuple) else self.best).size
+        return each(self.best)[0].size

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from .dataset import Dataset
 from .errors import FormulabError
-from .fitting.loss import LOSSES
+from .fitting.loss import LOSSES, one_target
 from .outcome import Progress, Selection
 from .search.operators import check_bars
 from .settings import Settings
+from .table.names import find_name
 
 
 def select(data: Dataset, settings: Settings, progress: Progress | None = None) -> Selection:
     """The best model of each size, and the one to recommend."""
     _check(data, settings)
     progress = progress or (lambda step, share: None)
+    if any(target.classes for target in data.targets) and settings.method == "subset":
+        from .search.classes import select_classes
+
+        return select_classes(data, settings, progress)
     if settings.method == "lasso":
         from .lasso.selector import select_lasso
 
@@ -25,7 +30,13 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
 
 def _check(data: Dataset, settings: Settings) -> None:
     check_bars(settings)
-    LOSSES[settings.loss].check(data)
+    if len(data.targets) > 1 and (labels := [target.name for target in data.targets if target.classes]):
+        raise FormulabError(f"{labels[0]!r} holds classes, so it cannot share a search with other targets")
+    for task in range(len(data.targets) * (not data.targets[0].classes)):
+        LOSSES[settings.loss].check(one_target(data, task))
+    for descriptor in (*settings.force, *settings.descriptors):
+        for name in descriptor.names:
+            find_name(name, data.inputs, "input")
     if settings.max_terms is not None and len(settings.force) > settings.max_terms:
         raise FormulabError(
             f"{len(settings.force)} terms are forced, but at most {settings.max_terms} are allowed"

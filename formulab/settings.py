@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from numbers import Integral, Real
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .errors import FormulabError, LimitError
@@ -36,6 +37,8 @@ class Settings:
         bar: Names of operators that no term may use.
         operators: The user's own operators, beside the built-in ones.
         descriptors: The user's own descriptors, which the search treats as it does the inputs.
+        scheduler: The address of a Dask scheduler. Left out, an active Dask client is used if there is one.
+        checkpoint: A folder in which a long search saves its progress, and from which it resumes.
     """
 
     max_terms: int | None = None
@@ -50,6 +53,8 @@ class Settings:
     bar: tuple[str, ...] = ()
     operators: tuple[Operator, ...] = ()
     descriptors: tuple[Descriptor, ...] = ()
+    scheduler: str | None = None
+    checkpoint: str | Path | None = None
 
     @staticmethod
     def for_data(data: Dataset, **options: Any) -> Settings:
@@ -63,10 +68,14 @@ class Settings:
             options["prototype"] = Prototype.parse(options["prototype"], data.units)
         for name in {"force", "bar", "operators", "descriptors"} & set(options):
             given = options[name]
-            options[name] = tuple(given) if isinstance(given, list | tuple | set) else (given,) if given else ()
+            options[name] = (
+                tuple(given) if isinstance(given, list | tuple | set) else (given,) if given else ()
+            )
         columns = [variable(name, unit) for name, unit in data.units.items()]
         for name in {"force", "descriptors"} & set(options):
-            options[name] = tuple(parse_descriptor(d, columns) if isinstance(d, str) else d for d in options[name])
+            options[name] = tuple(
+                parse_descriptor(d, columns) if isinstance(d, str) else d for d in options[name]
+            )
         return Settings(**options)
 
     def __post_init__(self) -> None:

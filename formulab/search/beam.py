@@ -57,9 +57,12 @@ class Beam:
         self.judge = judge or Judge(len(problem.blocks))
         self.best: dict[int, list[Subset]] = defaultdict(list)
         rows = len(problem.blocks)
-        self._probed = candidates.values / (np.abs(candidates.values[:, :rows]).max(axis=1, keepdims=True) + 1e-300)
+        self._probed = candidates.values / (
+            np.abs(candidates.values[:, :rows]).max(axis=1, keepdims=True) + 1e-300
+        )
         self._values = self._probed[:, :rows]
-        self._in_slot = [candidates.slots == slot for slot in range(problem.weights.shape[1])]
+        in_slots = [np.flatnonzero(candidates.slots == slot) for slot in range(problem.weights.shape[1])]
+        self._by_slot = [(at, self._values[at], self._probed[at, rows:]) for at in in_slots]
         self._norms: dict[tuple[int, int], Array] = {}
         self._waiting: dict[int, list[Subset]] = defaultdict(list)
         self._fits: dict[tuple[int, ...], Projection] = {}
@@ -122,21 +125,29 @@ class Beam:
         if np.isfinite(score) and child.members not in self._judged:
             heapq.heappush(self._waiting[len(child.members)], child)
 
+    @np.errstate(all="ignore")
     def _changes(self, fit: Projection) -> Array:
-        """The change of misfit by (move, candidate)."""
-        change = 0
-        for task, share in enumerate(self.problem.shares):
-            dots, norms = 0, 0
-            for slot, inside in enumerate(self._in_slot):
+        """The change of misfit by (move, candidate), with the judge's charge for the probes."""
+        problem, swappable = self.problem, slice(self.candidates.held, None)
+        change = np.zeros((1 + fit.basis.shape[1] - self.candidates.held, len(self._values)))
+        weights = problem.weights[:, :, self.judge.origins] if self.judge.sees_probes(fit) else None
+        for slot, (positions, values, beside) in enumerate(self._by_slot):
+            for task, share in enumerate(problem.shares):
                 vectors, squared_weight = fit.test_vectors(task, slot)
                 if (task, slot) not in self._norms:
-                    self._norms[task, slot] = np.square(self._values) @ squared_weight * inside
-                dots, norms = dots + vectors @ self._values.T * inside, norms + self._norms[task, slot]
-            swappable = slice(self.candidates.held, None)
-            change = change + share / 2 * fit.after_moves(
-                task, np.asarray(dots), np.asarray(norms), swappable
-            )
-        return np.asarray(change)
+                    self._norms[task, slot] = np.square(values) @ squared_weight
+                dots, norms = vectors @ values.T, self._norms[task, slot]
+                left = fit.after_moves(task, dots, norms, swappable)
+                if weights is not None:
+                    basis = fit.basis_beside(weights)[task]
+                    there = beside * (weights[task, slot] / problem.largest_weights[task, slot])
+                    after = fit.leverage_after_moves(task, basis, there, dots[:-1], norms, swappable)
+                    before = np.square(basis).sum(axis=0).mean()
+                    left += np.log(
+                        self.judge.inflation(problem, after) / self.judge.inflation(problem, before)
+                    )
+                change[:, positions] += share / 2 * left
+        return change
 
     def _expand(self, parent: Subset, fit: Projection) -> None:
         members, prices, held = parent.members, self.candidates.prices, self.candidates.held

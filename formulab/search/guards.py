@@ -7,38 +7,53 @@ or runs far out of its range, is a risk whatever the target does.
 from __future__ import annotations
 
 import math
+import os
 
 import numpy as np
+from scipy.special import ndtri
 
 from descriptors.arrays import Array, Columns
 
-import os
 P = lambda k, d: float(os.environ.get(k, d))
-_BEYOND, _AROUND = 32, 64
-# How far a probe lies past an extreme row, as a share of that row's distance from another.
-_REACH = P("REACH", 0.6)
-# How far a probe lies from its row, in standard deviations of each input.
-_SCATTER = P("SCAT", 0.5)
+_BEYOND, _AROUND = 40, 88
+# In normal scores: what extreme rows are multiplied by, how far the others move, and the end of the tails.
+_STRETCH, _SCATTER, _FARTHEST = 2.0, 0.75, 3.0
 # A term with a pole is taken only if it divides the error by this, as a true law does.
 POLE = math.log(3)
 
 
 def probes(columns: Columns) -> dict[str, Array]:
-    """An input of one sign moves by factors, so it keeps that sign. One of few values does not move."""
+    """Rows moved along each input's own distribution: far where its tail is long, hardly where it ends sharply."""
     if not columns:
         return {}
     random, start = np.random.default_rng(1), origins(columns)
-    inner = random.integers(len(next(iter(columns.values()))), size=_BEYOND)
-    made = {}
-    for name in sorted(columns):
-        column = columns[name]
-        one_sign = column.min() > 0 or column.max() < 0
-        line = np.log(np.abs(column)) if one_sign else column
-        steps = np.r_[_REACH * (line[start[:_BEYOND]] - line[inner]), _SCATTER * line.std() * random.normal(size=_AROUND)]
-        steps *= len(np.unique(column)) > 2
-        made[name] = column[start] * np.exp(steps) if one_sign else column[start] + steps
-        made[name] = np.clip(made[name], 0 if column.min() >= 0 else None, 0 if column.max() <= 0 else None)
-    return made
+    stretch = np.repeat([_STRETCH, 1], [_BEYOND, _AROUND])
+    scatter = np.repeat([0.2, _SCATTER], [_BEYOND, _AROUND])
+    return {
+        name: _moved(columns[name], start, stretch, scatter * random.normal(size=len(start)))
+        for name in sorted(columns)
+    }
+
+
+def _moved(column: Array, rows: Array, stretch: Array, shift: Array) -> Array:
+    """The values whose normal scores are those of `rows`, stretched and shifted. No value changes sign."""
+    levels, positions = np.unique(column, return_inverse=True)
+    if len(levels) < 3:
+        return column[rows]
+    one_sign = levels[0] > 0 or levels[-1] < 0
+    line = np.log(np.abs(levels)) if one_sign else levels
+    scores = ndtri((np.arange(len(levels)) + 0.5) / len(levels))
+    tail = max(1, min(len(levels) // 3, math.isqrt(len(levels))))
+    reach = _FARTHEST / (scores[tail] - scores[0])
+    ends = line[0] - reach * (line[tail] - line[0]), line[-1] + reach * (line[-1] - line[-1 - tail])
+    moved = np.interp(
+        scores[positions[rows]] * stretch + shift,
+        np.r_[scores[0] - _FARTHEST, scores, scores[-1] + _FARTHEST],
+        np.r_[ends[0], line, ends[1]],
+    )
+    if one_sign:
+        return np.sign(levels[0]) * np.exp(moved)
+    return np.clip(moved, 0 if levels[0] == 0 else None, 0 if levels[-1] == 0 else None)
 
 
 def origins(columns: Columns) -> Array:
@@ -55,8 +70,10 @@ def risks(probed: Array, rows: int, evidence: float) -> Array:
     values, beside = probed[:, :rows], probed[:, rows:]
     low, high = values.min(axis=1), values.max(axis=1)
     with np.errstate(all="ignore"):
-        beyond = np.maximum(beside.max(axis=1, initial=-np.inf) - high, low - beside.min(axis=1, initial=np.inf))
+        beyond = np.maximum(
+            beside.max(axis=1, initial=-np.inf) - high, low - beside.min(axis=1, initial=np.inf)
+        )
         squares = np.square((values - values.mean(axis=1, keepdims=True)) / (high - low)[:, None])
         in_one_row = np.nan_to_num(squares.max(axis=1) / squares.sum(axis=1))
         spread = np.maximum(1 - in_one_row, 1e-6) / (1 - 1 / rows)
-        return np.fmin(P("OV", 1) * np.log(np.maximum(beyond / (high - low), 1)) - 2 * np.log(spread), POLE * evidence)
+        return np.fmin(np.log(np.maximum(beyond / (high - low), 1)) - 2 * np.log(spread), POLE * evidence)

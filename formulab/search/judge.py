@@ -8,14 +8,14 @@ import numpy as np
 
 from descriptors.arrays import Array
 
-from .guards import P, origins
+from .guards import origins
 from .problem import LinearProblem
 from .projection import Projection
 
 # However long the table, a term must cut the error by about 1% to be worth reading.
-_MOST_EVIDENCE = P("N0", 1000)
+_MOST_EVIDENCE = 1000
 # About this many of the blocks lie as far out as the probes do.
-_OUTLYING_BLOCKS = P("OB", 12)
+_OUTLYING_BLOCKS = 12
 _LARGEST_LEVERAGE = 1e4
 
 
@@ -36,17 +36,28 @@ class Judge:
 
     @staticmethod
     def of(problem: LinearProblem, cautious: bool = True) -> Judge:
-        return Judge(P("EV", 1) / (1 / problem.counts.sum() + 1 / _MOST_EVIDENCE), cautious, origins(problem.columns))
+        return Judge(1 / (1 / problem.counts.sum() + 1 / _MOST_EVIDENCE), cautious, origins(problem.columns))
 
     def misfit(self, fit: Projection, probe_weights: Array | None = None) -> float:
         if not self.cautious or fit.is_exact:
             return float(fit.misfit(fit.squares))
         squares = np.square(fit.left_out_residual).sum(axis=1) + fit.floor
-        if self.origins is not None and fit.beside.shape[1]:
+        if self.sees_probes(fit):
             weights = fit.problem.weights[:, :, self.origins] if probe_weights is None else probe_weights
-            leverage = np.fmin(fit.leverage_beside(weights), _LARGEST_LEVERAGE).mean(axis=1)
-            squares *= 1 + min(1, _OUTLYING_BLOCKS / fit.problem.block_count) * P("KA", 1) * leverage
+            with np.errstate(all="ignore"):
+                leverage = np.fmin(np.square(fit.basis_beside(weights)).sum(axis=1), _LARGEST_LEVERAGE)
+            squares *= self.inflation(fit.problem, leverage.mean(axis=1))
         return float(fit.misfit(squares))
+
+    def sees_probes(self, fit: Projection) -> bool:
+        return self.cautious and self.origins is not None and fit.beside.shape[1] > 0
+
+    @staticmethod
+    def inflation(problem: LinearProblem, leverage: Array) -> Array:
+        """What the probes' mean leverage multiplies the squared error by."""
+        return 1 + min(1, _OUTLYING_BLOCKS / problem.block_count) * np.fmin(
+            np.abs(leverage), _LARGEST_LEVERAGE
+        )
 
     def score(self, fit: Projection) -> float:
         return self.evidence * self.misfit(fit)
@@ -58,4 +69,4 @@ class Judge:
         """
         if not self.cautious or not len(prices) or fit.is_exact:
             return float(prices.sum())
-        return float(prices @ np.maximum(fit.design_effects()[-len(prices) :], 1) ** P("DE", 1))
+        return float(prices @ np.maximum(fit.design_effects()[-len(prices) :], 1))

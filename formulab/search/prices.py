@@ -17,6 +17,8 @@ from descriptors.operators import LOG, Operator
 TERM = 1.5
 _LONE_LOG = 0.4
 CONSTANT = 1.5
+# With no penalty, this share of the price still makes the simpler of two equal fits win.
+TIE_BREAK = 1e-7
 _OPERATORS = {"*": 1.1, "/": 1.1, "+": 1.4, "-": 1.4}
 _OTHER_OPERATOR = 2.0
 
@@ -54,7 +56,11 @@ class Prices:
         if isinstance(descriptor, Applied) and descriptor.operator is LOG:
             # On its own, a log is a power law's term, and the intercept takes up any scale inside it.
             (inner,) = descriptor.arguments
-            inner = inner.arguments[0] if isinstance(inner, Applied) and inner.is_scaling and inner.arguments[0].names else inner
+            inner = (
+                inner.arguments[0]
+                if isinstance(inner, Applied) and inner.is_scaling and inner.arguments[0].names
+                else inner
+            )
             return TERM + _LONE_LOG + self.of_descriptor(inner)
         return 0.0 if descriptor == ONE else TERM + self.of_descriptor(descriptor)
 

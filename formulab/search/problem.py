@@ -48,6 +48,10 @@ class LinearProblem:
         return self.counts / self.counts.sum()
 
     @cached_property
+    def largest_weights(self) -> Array:
+        return np.abs(self.weights).max(axis=2) + 1e-300
+
+    @cached_property
     def block_count(self) -> int:
         return len(np.unique(self.blocks))
 

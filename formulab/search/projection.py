@@ -71,7 +71,7 @@ class Projection:
     def test_vectors(self, task: int, slot: int) -> tuple[Array, Array]:
         """What `after_moves` needs of a descriptor f: its products with these rows, and of f² with the last."""
         weight = self.problem.weights[task, slot]
-        weight = weight / (np.abs(weight).max() + 1e-300)
+        weight = weight / self.problem.largest_weights[task, slot]
         return np.vstack(
             [self.basis[task], self.residual[task] / self.squares[task] ** 0.5]
         ) * weight, weight**2
@@ -100,17 +100,34 @@ class Projection:
         """What is left of weighted columns, shape (tasks, columns, rows), outside the held ones."""
         return columns - (columns @ self.basis.mT) @ self.basis
 
-    def leverage_beside(self, weights: Array) -> Array:
-        """The variance of the fit on each probe, in units of the noise's, given the slots' weights there."""
+    def basis_beside(self, weights: Array) -> Array:
+        """The basis continued to the probes, given the slots' weights there.
+
+        Its squares add up to each probe's leverage: the fit's variance there, in units of the noise's.
+        """
         with np.errstate(all="ignore"):
-            design = weights[:, self._slots] * self.beside / self._lengths[:, :, None]
-            return np.square(self._inverse.mT @ design).sum(axis=1)
+            return self._inverse.mT @ (weights[:, self._slots] * self.beside / self._lengths[:, :, None])
+
+    def leverage_after_moves(
+        self, task: int, basis: Array, beside: Array, inside: Array, norms: Array, swappable: slice
+    ) -> Array:
+        """The mean leverage of the probes by (move, candidate), from the weighted candidates' values there."""
+        outside = np.maximum(norms - np.square(inside).sum(axis=0), 1e-13 * norms)
+        new = (beside - inside.T @ basis) / np.sqrt(outside)[:, None]
+        directions = self._own_directions[0][task, swappable]
+        own, overlap, added = directions @ basis, directions @ inside, np.square(new).sum(axis=1)
+        freed = np.square(own).sum(axis=1)[:, None] * outside + np.square(overlap) * added
+        freed -= 2 * overlap * np.sqrt(outside) * (own @ new.T)
+        freed = np.vstack([np.zeros_like(added), freed / (outside + np.square(overlap))])
+        return (np.square(basis).sum() + added - freed) / basis.shape[1]
 
     def design_effects(self) -> Array:
         """For each term, the variance of its coefficient by the sandwich rule over blocks, against the plain."""
         products = self._own_directions[0] @ self.basis * self.left_out_residual[:, None]
         if self.problem.block_rows is not None:
-            products = np.concatenate([products[:, :, rows].sum(axis=3) for rows in self.problem.block_rows], axis=2)
+            products = np.concatenate(
+                [products[:, :, rows].sum(axis=3) for rows in self.problem.block_rows], axis=2
+            )
         noise = (np.square(self.left_out_residual).sum(axis=1) + self.floor) / self.problem.counts
         return self.problem.shares @ (np.square(products).sum(axis=2) / noise[:, None])
 

@@ -25,12 +25,20 @@ def sample(data: Dataset, whole_groups: bool = False) -> Dataset:
         return data
     columns = [*(data.columns[name] for name in data.inputs), *(target.values for target in data.targets)]
     extremes = [find(column) for column in columns for find in (np.nanargmin, np.nanargmax)]
-    return data.take(np.union1d(extremes, random.choice(len(data), SEARCH_ROWS, replace=False)))
+    # Each class gets an equal share, or a rare one might not be seen at all.
+    classes = data.targets[0].classes
+    strata = data.target.values if classes else np.zeros(len(data))
+    share = SEARCH_ROWS // max(1, len(classes))
+    drawn = [random.permutation(np.flatnonzero(strata == stratum))[:share] for stratum in np.unique(strata)]
+    return data.take(np.union1d(extremes, np.concatenate(drawn)))
 
 
 def _distinct(data: Dataset) -> Dataset:
     """Each row once, with the weight of its copies, which are no further evidence; and in an order of its own."""
-    columns = [*(data.columns[name] for name in sorted(data.columns)), *(target.values for target in data.targets)]
+    columns = [
+        *(data.columns[name] for name in sorted(data.columns)),
+        *(target.values for target in data.targets),
+    ]
     key = np.zeros(len(data))
     for column, share in zip(columns, np.random.default_rng(0).uniform(1, 2, len(columns)), strict=True):
         # Ranks, so that neither units nor sizes change the order.

@@ -14,7 +14,7 @@ from descriptors.fingerprints import fingerprints, first_alike, undefined_and_co
 
 from .beam import Candidates
 from .guards import risks
-from .prices import TERM, operator_price
+from .prices import TERM, TIE_BREAK, operator_price
 from .problem import Term
 from .space import ITSELF, Region
 from .sweep import Survivor
@@ -64,8 +64,9 @@ class Shortlist:
         order = order[(order < known) | ~unusable[order]]
         firsts = first_alike(fingerprints(values[order]) + 100 * slots[order, None])
         kept = order[(order < known) | (firsts == np.arange(len(order)))]
-        # Without a penalty, price only breaks ties.
-        prices = penalty * (prices[kept] + risks(probed[kept], self.rows, evidence)) + 1e-7 * prices[kept]
+        prices = (
+            penalty * (prices[kept] + risks(probed[kept], self.rows, evidence)) + TIE_BREAK * prices[kept]
+        )
         return Candidates(probed[kept], slots[kept], prices, held), (
             lambda position: Term(self._builders[kept[position]](), int(slots[kept[position]]))
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from descriptors.grammar import DEFAULT_OPERATORS, FIRST, Rule, Series, layer
 from descriptors.operators import ADD, DIVIDE, MULTIPLY, SUBTRACT, Operator, power
 from descriptors.pool import Pool, has_one_sign
 
+from ..dataset import Dataset
 from ..settings import Settings
 from .factors import factors, product
 from .features import logarithm, with_constants
@@ -41,11 +42,13 @@ class Region:
 
     pool: Pool
     blocks: list[Block]
-    prices: Prices
+    space: Space
+    # The terms that it lies around; None for the space's own layers.
+    centre: tuple[Descriptor, ...] | None = None
 
     @cached_property
     def member_prices(self) -> Array:
-        return self.pool.total(self.prices.of_descriptor, operator_price)
+        return self.pool.total(self.space.prices.of_descriptor, operator_price)
 
     @cached_property
     def poles(self) -> tuple[Array, Array]:
@@ -62,7 +65,7 @@ class Space:
     """Built from the inputs and settings alone, so that any machine can build the same one."""
 
     def __init__(self, inputs: Sequence[Descriptor], columns: Columns, settings: Settings) -> None:
-        self.columns, self.settings = columns, settings
+        self.inputs, self.columns, self.settings = inputs, columns, settings
         self.operators = permitted(DEFAULT_OPERATORS, settings)
         # An input that is always negative enters with its sign turned, so that it has roots and a log.
         leaves = [-leaf if leaf.evaluate(columns).max() <= 0 else leaf for leaf in inputs]
@@ -73,6 +76,17 @@ class Space:
         logs = [logarithm(leaf, leaf.evaluate(columns)) for leaf in positive]
         self.first_guesses = [guess for guess in (*leaves, *logs) if is_permitted(guess, settings)]
         self.layers = self._layers(Pool([*leaves, *settings.descriptors], columns, probes=probes(columns)))
+
+    @staticmethod
+    def of(data: Dataset, settings: Settings, columns: Columns | None = None) -> Space:
+        """The space of the data's inputs, or of those among `columns`, with their values there."""
+        columns = {name: data.columns[name] for name in data.inputs} if columns is None else columns
+        return Space([variable for variable in data.variables if variable.name in columns], columns, settings)
+
+    @property
+    def is_vast(self) -> bool:
+        """Whether one sweep takes seconds, so that a search can afford only one for each term."""
+        return self.layers.size * self.layers.pool.rows > 50 * _SWEPT
 
     def _layers(self, pool: Pool) -> Region:
         depth, stored, swept = 2, _STORED, _SWEPT
@@ -94,9 +108,9 @@ class Space:
                 break
             pool.grow(storable)
             older, newest = [*older, *newest], [series.name, *(["with constants"] if level == 1 else [])]
-        return Region(pool, [Block(ITSELF, (np.arange(len(pool)),)), *top], self.prices)
+        return Region(pool, [Block(ITSELF, (np.arange(len(pool)),)), *top], self)
 
-    def around(self, terms: Iterable[Descriptor]) -> Region:
+    def around(self, terms: tuple[Descriptor, ...]) -> Region:
         """The terms and their parts, each grown by one operator. Repeated, this reaches any depth."""
         parts = list(dict.fromkeys(part for term in terms for part in _parts(term)))
         pool = self.layers.pool.copy()
@@ -112,7 +126,7 @@ class Space:
         rules += [Rule(operator, known, "parts") for operator in binary if not operator.symmetric]
         blocks = _affordable(pool, _readable(pool, pool.blocks(Series("grown", rules))), _SWEPT)
         return Region(
-            pool, [Block(ITSELF, (np.arange(len(self.layers.pool), len(pool)),)), *blocks], self.prices
+            pool, [Block(ITSELF, (np.arange(len(self.layers.pool), len(pool)),)), *blocks], self, terms
         )
 
     def _with_constants(self, parts: Sequence[Descriptor]) -> list[Descriptor]:

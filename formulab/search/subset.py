@@ -16,10 +16,10 @@ from descriptors.descriptor import Descriptor
 
 from .beam import Beam
 from .factors import factors, product, sort_key
-from .guards import POLE, risks
+from .guards import risks
 from .judge import Judge
 from .operators import is_permitted
-from .prices import operator_price
+from .prices import TIE_BREAK
 from .problem import LinearProblem, Term
 from .projection import Projection
 from .shortlist import Shortlist
@@ -27,17 +27,34 @@ from .space import ITSELF, Region, Space
 from .sweep import Mapper, Survivor, Sweep
 from .tuning import tune
 
-import os
+DEFAULT_TERMS = 8
+DEFAULT_PENALTY = 0.8
+# Steps beyond one for each term, and how many in a row may bring nothing.
+_EXTRA_STEPS, _PATIENCE = 10, 4
+_TUNED_PER_SIZE = 2
+_SAME_MISFIT = 1e-4
 
-P = lambda k, d: float(os.environ.get(k, d))
+
+class _Breadth(NamedTuple):
+    width: int
+    passes: int
+    pairs: int
+    survivors: int
+    simplest: int
+
+
+# Without prices there is no simple formula to steer for, so the search has to be wider.
+_PRICED = _Breadth(width=4, passes=2, pairs=1, survivors=400, simplest=100)
+_PLAIN = _Breadth(width=10, passes=4, pairs=3, survivors=500, simplest=1000)
 
 
 class Found(NamedTuple):
-    """A formula's terms, without the held ones."""
+    """A formula's terms, without the held ones. Its score includes its price."""
 
     terms: tuple[Term, ...]
-    misfit: float
+    score: float
     price: float
+    misfit: float
     is_exact: bool
 
 
@@ -45,42 +62,44 @@ class SubsetSearch:
     """Call `step` until it returns False; `front` always holds the best formulas of each size so far."""
 
     def __init__(
-        self, problem: LinearProblem, space: Space, held: Sequence[Term], max_terms: int, mapper: Mapper = map
+        self, problem: LinearProblem, space: Space, held: Sequence[Term], mapper: Mapper = map
     ) -> None:
-        self.problem, self.space, self.held, self.max_terms = problem, space, tuple(held), max_terms
-        self.mapper = mapper
-        penalty = space.settings.complexity_penalty
-        self.penalty = P("PEN", 0.8) if penalty is None else penalty
-        self.width = int(P("W", 3)) if self.penalty else 10
+        self.problem, self.space, self.held, self.mapper = problem, space, tuple(held), mapper
+        settings = space.settings
+        wanted = (DEFAULT_TERMS if settings.max_terms is None else settings.max_terms) - len(settings.force)
+        # At least two rows stay over, to show what the coefficients are worth.
+        self.max_terms = max(0, min(wanted, int(problem.counts.min()) - len(held) - 2))
+        self.most_steps = self.max_terms + _EXTRA_STEPS
+        penalty = settings.complexity_penalty
+        self.penalty = DEFAULT_PENALTY if penalty is None else penalty
+        self.breadth = _PRICED if self.penalty else _PLAIN
         self.judge = Judge.of(problem, cautious=self.penalty > 0)
         self.front: dict[int, list[Found]] = {}
         self.screened = space.layers.size
-        self.steps = 0
-        self.history = {}
+        self.steps = self._improved = 0
         self._swept: set[tuple[Term, ...]] = set()
         self._tuned: set[tuple[Term, ...]] = set()
         self._probed: dict[Descriptor, Array] = {}
         self.consider(())
 
-    def score(self, found: Found) -> float:
-        return self.judge.evidence * found.misfit + found.price
-
     @property
     def best(self) -> Found:
-        return min((ranked[0] for ranked in self.front.values()), key=self.score)
+        return min((ranked[0] for ranked in self.front.values()), key=_by_score)
 
     def step(self) -> bool:
-        parent = self._next_parent()
+        parent, before = self._next_parent(), self.best.score
         if parent is None:
             return False
         self._swept.add(parent.terms)
         self.steps += 1
+        self._focus(parent.terms)
         for terms in self._recombine(parent):
             self.consider(terms)
-        size = len(parent.terms)
-        for ranked in [self.front[at] for at in range(size, size + 3) if at in self.front]:
-            for found in ranked[: int(P("TU", 1))]:
-                self._tune(found)
+        sizes = range(len(parent.terms), len(parent.terms) + 3)
+        for found in [found for size in sizes for found in self.front.get(size, [])[:_TUNED_PER_SIZE]]:
+            self._tune(found)
+        if self.best.score < before - 0.5:
+            self._improved = self.steps
         return True
 
     def relinearise(self, problem: LinearProblem) -> None:
@@ -93,29 +112,34 @@ class SubsetSearch:
     def consider(self, terms: Iterable[Term]) -> None:
         """Enters a formula in the front, if it is good enough."""
         terms = tuple(sorted(terms, key=lambda term: (term.slot, sort_key(term.descriptor))))
-        ranked = self.front.get(len(terms), [])
+        ranked, rows = self.front.get(len(terms), []), len(self.problem.blocks)
         if any(found.terms == terms for found in ranked):
             return
         probed = self._values(terms)
-        if not np.isfinite(probed[:, : self.space.layers.pool.rows]).all():
+        if not np.abs(probed[:, :rows]).max(initial=0) < 1e150:
             return
         fit = self.fit(terms)
         if terms and not fit.is_determined:
             return
         prices = np.array([self.space.prices.of_term(term.descriptor) for term in terms])
-        prices = self.penalty * (prices + risks(probed, len(self.problem.blocks), self.judge.evidence)) + 1e-7 * prices
-        found = Found(terms, self.judge.misfit(fit), self.judge.price(fit, prices), fit.is_exact)
-        self.history[terms] = found
+        prices = self.penalty * (prices + risks(probed, rows, self.judge.evidence)) + TIE_BREAK * prices
+        misfit, price = self._assess(terms, fit, prices)
+        found = Found(terms, self.judge.evidence * misfit + price, price, misfit, fit.is_exact)
         # Formulas that fit alike are one formula written in several ways, and would crowd out the others.
-        twins = [other for other in ranked if abs(other.misfit - found.misfit) < P("TW", 1e-4)]
-        others = [other for other in ranked if other not in twins]
-        self.front[len(terms)] = sorted([*others, min([*twins, found], key=self.score)], key=self.score)[
-            : self.width
-        ]
+        twins = [other for other in ranked if abs(other.misfit - misfit) < _SAME_MISFIT * self.penalty + 1e-9]
+        ranked = [*(other for other in ranked if other not in twins), min([*twins, found], key=_by_score)]
+        self.front[len(terms)] = sorted(ranked, key=_by_score)[: self.breadth.width]
 
     def fit(self, terms: Sequence[Term]) -> Projection:
         terms = (*self.held, *terms)
         return Projection(self.problem, self._values(terms), [term.slot for term in terms])
+
+    def _assess(self, terms: Sequence[Term], fit: Projection, prices: Array) -> tuple[float, float]:
+        """A formula's misfit and price."""
+        return self.judge.misfit(fit), self.judge.price(fit, prices)
+
+    def _focus(self, terms: Sequence[Term]) -> None:
+        """Called before the search looks around a formula, for a subclass to linearise its problem there."""
 
     def _values(self, terms: Sequence[Term]) -> Array:
         pool = self.space.layers.pool
@@ -127,72 +151,54 @@ class SubsetSearch:
     def _next_parent(self) -> Found | None:
         """The best formula of each size in turn while growth pays; then the best ones that are left."""
         best = self.best
-        if best.is_exact or not self.max_terms or self.steps >= self.max_terms + P("EXTRA", 4):
+        if best.is_exact or not self.max_terms or self.steps >= self.most_steps:
             return None
         size = len(best.terms)
         if self.steps <= min(size + 1, self.max_terms - 1) and self.steps in self.front:
             return self.front[self.steps][0]
-        if self.steps >= size + 2 + P("EXTRA", 4) or self.space.settings.depth == 3:
+        if self.steps > self._improved + _PATIENCE or self.space.is_vast:
             return None
-        near = [found for at in (size - 1, size, size + 1) for found in self.front.get(at, [])[:2]]
-        return min((found for found in near if found.terms not in self._swept), key=self.score, default=None)
+        near = [found for at in range(size - 2, size + 2) for found in self.front.get(at, [])[:2]]
+        return min((found for found in near if found.terms not in self._swept), key=_by_score, default=None)
 
     def _recombine(self, parent: Found) -> list[tuple[Term, ...]]:
         size = len(parent.terms)
         starts = [found.terms for at, ranked in self.front.items() if at >= size - 1 for found in ranked]
         known = [*self.held, *dict.fromkeys(term for terms in starts for term in terms)]
-        shortlist = Shortlist(len(self.problem.blocks))
-        for term, probed in zip(known, self._values(known), strict=True):
-            shortlist.add_term(term, probed, self.space.prices.of_term(term.descriptor))
-        layers = self.space.layers
-        slots = range(self.problem.weights.shape[1])
-        guesses = [Term(guess, slot) for guess in self.space.first_guesses for slot in slots]
-        for term, probed in zip(guesses, self._values(guesses), strict=True):
-            shortlist.add_term(term, probed, self.space.prices.of_term(term.descriptor))
-        cheapest = np.argsort(layers.member_prices, kind="stable")[
-            : int(P("CH", 100)) if self.penalty else 1000
-        ]
-        shortlist.add_survivors(layers, [Survivor(ITSELF, (at,), slot) for at in cheapest for slot in slots])
-        regions = [layers]
-        if self.space.settings.depth is None and size:
-            regions.append(self.space.around(term.descriptor for term in parent.terms))
-            self.screened += regions[-1].size
-        for region in regions:
-            shortlist.add_survivors(region, self._sweep(region, parent))
-        candidates, term_at = shortlist.candidates(
+        candidates, term_at = self._shortlist(known, parent).candidates(
             len(self.held), len(known), self.penalty, self.judge.evidence
         )
-        beam = Beam(self.problem, candidates, self.judge, self.width)
         positions = {term: position for position, term in enumerate(known)}
-        subsets = beam.search(
+        subsets = Beam(self.problem, candidates, self.judge, self.breadth.width).search(
             min(self.max_terms, max(size + 2, len(self.best.terms))),
             [[positions[term] for term in terms] for terms in starts],
-            passes=int(P("PA", 2)) if self.penalty else 4,
-            pairs=(size < P("PAIRS", 2)) * (1 if self.penalty else 3),
+            self.breadth.passes,
+            self.breadth.pairs if size < 2 else 0,
         )
-        chosen = {position for ranked in subsets.values() for subset in ranked for position in subset.members}
-        terms = {position: self._tidy(term_at(position)) for position in chosen}
-        return [tuple(terms[at] for at in subset.members) for ranked in subsets.values() for subset in ranked]
+        chosen = [subset.members for ranked in subsets.values() for subset in ranked]
+        terms = {position: self._tidy(term_at(position)) for position in set().union(*chosen)}
+        return [tuple(terms[position] for position in members) for members in chosen]
+
+    def _shortlist(self, known: list[Term], parent: Found) -> Shortlist:
+        shortlist, layers = Shortlist(len(self.problem.blocks)), self.space.layers
+        slots = range(self.problem.weights.shape[1])
+        terms = [*known, *(Term(guess, slot) for guess in self.space.first_guesses for slot in slots)]
+        for term, probed in zip(terms, self._values(terms), strict=True):
+            shortlist.add_term(term, probed, self.space.prices.of_term(term.descriptor))
+        simplest = np.argsort(layers.member_prices, kind="stable")[: self.breadth.simplest]
+        shortlist.add_survivors(layers, [Survivor(ITSELF, (at,), slot) for at in simplest for slot in slots])
+        shortlist.add_survivors(layers, self._sweep(layers, parent))
+        if self.space.settings.depth is None and parent.terms:
+            around = self.space.around(tuple(term.descriptor for term in parent.terms))
+            self.screened += around.size
+            shortlist.add_survivors(around, self._sweep(around, parent))
+        return shortlist
 
     def _sweep(self, region: Region, parent: Found) -> list[Survivor]:
-        prices = [
-            self.penalty * (region.member_prices + POLE * self.judge.evidence * has) for has in region.poles
-        ]
-        sweep = Sweep(
-            region.pool,
-            self.fit(parent.terms),
-            len(self.held),
-            self.judge.evidence,
-            *prices,
-            operator_price=lambda operator: self.penalty * operator_price(operator),
-            keep=max(
-                12,
-                int(P("KEEP", 160) * (1 if self.penalty else 3))
-                // (1 + len(parent.terms))
-                // self.problem.weights.shape[1],
-            ),
-        )
-        return sweep.survivors(region.blocks, self.mapper)
+        moves = (1 + len(parent.terms)) * self.problem.weights.shape[1]
+        keep = max(12, self.breadth.survivors // moves)
+        sweep = Sweep(region, self.fit(parent.terms), len(self.held), self.judge.evidence, self.penalty, keep)
+        return sweep.survivors(self.mapper)
 
     def _tidy(self, term: Term) -> Term:
         tidy = product(factors(term.descriptor))
@@ -201,7 +207,12 @@ class SubsetSearch:
     def _tune(self, found: Found) -> None:
         if found.terms in self._tuned or found.is_exact or not found.terms:
             return
+        self._focus(found.terms)
         tuned = tune(self.problem, self.held, found.terms, self.judge.evidence, self.penalty)
         self._tuned.update([found.terms, tuned])
         if all(is_permitted(term.descriptor, self.space.settings) for term in tuned):
             self.consider(term for term in tuned if term.descriptor.names)
+
+
+def _by_score(found: Found) -> float:
+    return found.score

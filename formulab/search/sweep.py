@@ -19,7 +19,10 @@ from descriptors.blocks import Block
 from descriptors.operators import DIVIDE, MULTIPLY, Operator
 from descriptors.pool import Pool
 
+from .guards import POLE
+from .prices import operator_price
 from .projection import Projection
+from .space import Region
 
 _CACHED_VALUES = 2**17
 # Single precision is twice as fast, but blind to what a candidate adds below 1e-5 of its squared length.
@@ -42,23 +45,35 @@ class Sweep:
 
     Attributes:
         evidence: Converts a change of misfit to the scale of the prices.
-        prices: Of each member of the pool as an operand; `divisor_prices` when it divides.
+        penalty: Scales the prices.
         keep: How many candidates survive for each move.
     """
 
-    pool: Pool
+    region: Region
     fit: Projection
     held: int
     evidence: float
-    prices: Array
-    divisor_prices: Array
-    operator_price: Callable[[Operator], float]
+    penalty: float
     keep: int
 
-    def survivors(self, blocks: Sequence[Block], mapper: Mapper = map) -> list[Survivor]:
-        """The best candidates of the blocks. The result does not depend on how `mapper` shares them out."""
-        tiles = [tile for block in blocks for tile in self._tiles(block)]
-        single = sum(block.size for block in blocks) * self.pool.rows > _SINGLE_PRECISION_FROM
+    @property
+    def pool(self) -> Pool:
+        return self.region.pool
+
+    @cached_property
+    def prices(self) -> list[Array]:
+        """Of each member of the pool as an operand, and as a divisor."""
+        region = self.region
+        return [self.penalty * (region.member_prices + POLE * self.evidence * has) for has in region.poles]
+
+    @cached_property
+    def tiles(self) -> list[Block]:
+        return [tile for block in self.region.blocks for tile in self._tiles(block)]
+
+    def survivors(self, mapper: Mapper = map) -> list[Survivor]:
+        """The best candidates of the region. The result does not depend on how `mapper` shares them out."""
+        tiles = self.tiles
+        single = self.region.size * self.pool.rows > _SINGLE_PRECISION_FROM
         best: list[Array] = []
         for position, finds in enumerate(mapper(Screen(self, np.float32 if single else np.float64), tiles)):
             best.append(np.concatenate([finds, np.full_like(finds[:1], position)]))
@@ -97,7 +112,7 @@ class Screen:
     def __call__(self, tile: Block) -> Array:
         """The score, left operand and right operand of the best candidates, each by (slot, move, rank)."""
         sweep, (left, right) = self.sweep, (tile.operands[0], tile.operands[-1])
-        right_prices = (sweep.divisor_prices if tile.operator is DIVIDE else sweep.prices)[right]
+        right_prices = sweep.prices[tile.operator is DIVIDE][right]
         by_products = tile.is_rectangle and tile.operator in (MULTIPLY, DIVIDE)
         finds = []
         with np.errstate(all="ignore"):
@@ -114,7 +129,7 @@ class Screen:
                 else:
                     partners = np.arange(len(left))
                     scores = scores + (tile.operator.arity - 1) * right_prices
-                scores = scores + sweep.prices[left] + sweep.operator_price(tile.operator)
+                scores = scores + sweep.prices[0][left] + sweep.penalty * operator_price(tile.operator)
                 finds.append(np.broadcast_arrays(scores, left, right[partners]))
         return _lowest(np.array(finds).swapaxes(0, 1), sweep.keep)
 
