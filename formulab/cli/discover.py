@@ -30,7 +30,7 @@ def discover(
     context: typer.Context,
     table: Annotated[
         Path | None,
-        typer.Argument(metavar="[TABLE]", help="CSV, TSV or xlsx, with headers such as 'E [eV]'."),
+        typer.Argument(metavar="TABLE", help="CSV, TSV or xlsx, with headers such as 'E [eV]'."),
     ] = None,
     target: Annotated[
         Names, option("--target", "NAME", "What to predict: numbers or labels. Repeatable.")

@@ -113,7 +113,7 @@ def _sizes(page: Page, discovery: Discovery) -> None:
         [
             count,
             *(_whole(show(score.error)) for score in (train, heldout) if score),
-            typeset_formula(formula, omit=common),
+            typeset_formula(formula, omit=common, named=len(formula.equations) > 1),
         ]
         for count, (formula, train, heldout) in discovery.sizes.items()
     ]

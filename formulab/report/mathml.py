@@ -21,6 +21,7 @@ _SCRIPTED = re.compile(r"([^\W_]+)(?:_([^\s^]+))?(?:\^(\S+))?")
 # As in the LaTeX export: x2 and Eg.
 _INDEXED = re.compile(r"([^\W\d_])(\d+)|([A-Z])([a-z])")
 _FONT_COMMANDS = re.compile(r"\\(?:math\w\w|text\w*|rm|operatorname)\b|\\var(?=\w)|[\\{}$]")
+_WORD = '<mtext class="name">'
 _THIN_SPACE = '<mspace width="0.17em"></mspace>'
 
 
@@ -28,15 +29,13 @@ def _row(*parts: str) -> str:
     return f"<mrow>{''.join(parts)}</mrow>"
 
 
-def _word(word: str, script: bool = False) -> str:
-    """An identifier, as a Greek letter if it spells one."""
+def _letter(word: str) -> str:
+    """The Greek letter that `word` spells, or else `word`."""
     case = "CAPITAL" if word.istitle() else "SMALL"
     try:
-        word = unicodedata.lookup(f"GREEK {case} LETTER {word.upper().replace('LAMBDA', 'LAMDA')}")
+        return unicodedata.lookup(f"GREEK {case} LETTER {word.upper().replace('LAMBDA', 'LAMDA')}")
     except KeyError:
-        if len(word) == 1 and script:
-            return f'<mi mathvariant="normal">{escape(word)}</mi>'
-    return f"<mi>{escape(word)}</mi>"
+        return word
 
 
 class MathPrinter(Printer):
@@ -51,12 +50,12 @@ class MathPrinter(Printer):
             text = "_".join(filter(None, indexed.groups()))
         parts = _SCRIPTED.fullmatch(text)
         # Only a single letter takes scripts: band_gap is a name, and not band with a subscript.
-        if not parts or (name not in self.symbols and len(_word(parts[1])) > len("<mi>x</mi>")):
-            return f'<mtext class="name">{escape(text)}</mtext>'
-        base, below, above = parts.groups()
+        if not parts or (name not in self.symbols and len(_letter(parts[1])) > 1):
+            return f"{_WORD}{escape(text)}</mtext>"
+        base, below, above = (escape(_letter(part or "")) for part in parts.groups())
         tag = "m" + "sub" * bool(below) + "sup" * bool(above)
-        scripts = "".join(_word(script, script=True) for script in (below, above) if script)
-        return f"<{tag}>{_word(base)}{scripts}</{tag}>" if scripts else _word(base)
+        scripts = "".join(f'<mi mathvariant="normal">{script}</mi>' for script in (below, above) if script)
+        return f"<{tag}><mi>{base}</mi>{scripts}</{tag}>" if scripts else f"<mi>{base}</mi>"
 
     def number(self, number: Number) -> Printed:
         mantissa, _, exponent = digits(number.value).replace("-", "−").partition("e")
@@ -84,8 +83,12 @@ class MathPrinter(Printer):
         parts = [self.within(factors[0], PRODUCT)]
         for factor in factors[1:]:
             text = self.within(factor, PRODUCT)
-            opens_with_digit = re.sub("<[^>]*>", "", text)[:1].isdigit()
-            parts += ["<mo>⋅</mo>" if opens_with_digit else _THIN_SPACE, text]
+            # Side by side, two numbers or two words would read as one.
+            is_word = any(_WORD in each for each in (parts[-1], text))
+            parts += [
+                "<mo>⋅</mo>" if is_word or re.sub("<[^>]*>", "", text)[0].isdigit() else _THIN_SPACE,
+                text,
+            ]
         return _row(*parts), PRODUCT
 
     def quotient(self, top: Node, bottom: Node) -> Printed:
@@ -121,12 +124,15 @@ def typeset(node: Node, symbols: Mapping[str, str] | None = None) -> Markup:
 
 
 def typeset_formula(
-    formula: Formula, symbols: Mapping[str, str] | None = None, omit: Collection[Equation] = ()
+    formula: Formula,
+    symbols: Mapping[str, str] | None = None,
+    omit: Collection[Equation] = (),
+    named: bool = True,
 ) -> Markup:
     """A line for each equation. Browsers break no MathML, so each term stands alone and the line can wrap."""
     printer, lines = MathPrinter({**dict(formula.symbols), **(symbols or {})}), []
     for equation in (part for part in formula.equations if part not in omit):
-        head = _math(printer(Name(equation.name)) + "<mo>=</mo>")
+        head = _math(printer(Name(equation.name)) + "<mo>=</mo>") if named else ""
         terms = "<wbr>".join(map(_math, printer.terms(equation.tree)))
         lines.append(f'<div class="equation"><div>{head}</div><div>{terms}</div></div>')
     return Markup(f'<div class="formula">{"".join(lines)}</div>')

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 
 from ..formula.terms_of import term_text
+from ..formula.text import expression_text
 from .facts import BASELINES, common_equations, confusion, counted, interval, one_line, scope, target_table
 
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ def _errors(discovery: Discovery) -> Iterator[str]:
     for name, error in reversed(discovery.baselines.items()):
         rows.append((BASELINES[name], show(error), "baseline, held out"))
     for own in discovery.comparisons:
-        rows.append(("your formula", show(own.error), f"{_cut(one_line(own.formula), 40)} ({own.kind})"))
+        rows.append(("your formula", show(own.error), _cut(expression_text(own.formula.outputs[0].tree), 64)))
+        rows.append(("", "", f"({own.kind})"))
     yield f"Error ({discovery.metric.name})"
     yield from aligned(rows, right=[1])
     if spread := interval(discovery):
@@ -85,7 +87,7 @@ def _sizes(discovery: Discovery) -> Iterator[str]:
     for count, (formula, train, heldout) in discovery.sizes.items():
         errors = [show(score.error) for score in (train, heldout) if score]
         mark = "* " * (count == discovery.size)
-        rows.append([f"{mark}{count}", *errors, _cut(one_line(formula, common), WIDTH - 32)])
+        rows.append([f"{mark}{count}", *errors, _cut(one_line(formula, common), WIDTH - 38)])
     yield "The best formula of each size (* is shown above)"
     yield from aligned(rows, right=range(len(rows[0]) - 1))
 

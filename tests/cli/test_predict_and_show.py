@@ -1,0 +1,88 @@
+import csv
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from formulab import Formula
+
+
+@pytest.fixture(autouse=True)
+def saved(formulab):
+    formula = Formula.from_text("v = 3*d/t", {"d": "m", "t": "s", "v": "m/s"}, ranges={"d": (1, 5)})
+    formula.calibrated(np.zeros(99), np.arange(1, 100) / 100).save("speed.json")
+
+
+def predicted(formulab, text, options=""):
+    Path("new.csv").write_text(text, encoding="utf-8")
+    result = formulab(f"predict speed.json new.csv {options}")
+    return list(csv.reader(io.StringIO(result.stdout))), result.stderr
+
+
+def test_columns_match_by_name_and_unit(formulab):
+    (header, row), warnings = predicted(formulab, "t [ms],name,d [cm]\n500,a,200\n", "--level 0.5")
+    assert header[-3:] == ["50% low v [m/s]", "50% high v [m/s]", "predicted v [m/s]"]
+    assert row == ["500", "a", "200", "", "11.5", "12.5", "12"]
+    assert not warnings
+
+
+def test_every_row_stays_and_says_what_is_wrong(formulab):
+    (_, *rows), warnings = predicted(formulab, "d [m],t [s]\n2,1\n9,1\n2,0\n,1\n")
+    assert [row[-1] for row in rows] == ["6", "27", "", ""]
+    for row, words in zip(rows[1:], ["d = 9 is outside", "undefined", "d has no value"], strict=True):
+        assert words in row[2]
+    assert warnings.count("1 of 4 rows") == 3
+
+
+def test_text_stays_text_in_a_spreadsheet(formulab):
+    (header, *rows), _ = predicted(formulab, "=name,d [m],t [s]\n=1+1,2,-1\n@SUM(A1),2,1\n-x,2,1\n")
+    assert [header[0], *(row[0] for row in rows)] == ["'=name", "'=1+1", "'@SUM(A1)", "'-x"]
+    assert rows[0][-1] == "-6"
+
+
+def test_an_earlier_prediction_is_kept(formulab):
+    (header, row), _ = predicted(formulab, "predicted v [m/s],d [m],t [s]\n7,2,1\n")
+    assert (header[0], row[0], row[-1]) == ("earlier predicted v [m/s]", "7", "6")
+
+
+@pytest.mark.parametrize("form", ["text", "latex", "python", "c", "excel"])
+def test_show_prints_the_export_alone(formulab, form):
+    assert (
+        formulab(f"show speed.json --format {form}").stdout.strip()
+        == getattr(Formula.load("speed.json"), form)().strip()
+    )
+
+
+def test_show_a_built_in_formula_with_a_symbol(formulab):
+    assert r"\varrho" in formulab(r"show tpp-lasso-s --format latex --symbol 'rho=\varrho'").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("show tpp-laso-s", "Did you mean 'tpp-lasso-s'"),
+        ("show gone.json", "gone.json"),
+        ("show runs.csv", "runs.csv"),
+        ("show speed.json --document", "--format latex"),
+        ("predict tpp-2m runs.csv", "no column"),
+        ("predict speed.json runs.csv --level 90", "between 0 and 1"),
+    ],
+)
+def test_bad_input(formulab, line, words):
+    result = formulab(line, status=2)
+    assert words in result.stderr
+    assert not result.stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "barred"), [("--help", {"numpy", "sympy"}), ("show tpp-lasso-s --format latex", set())]
+)
+def test_light_commands_load_no_heavy_library(line, barred):
+    command = [sys.executable, "-X", "importtime", "-m", "formulab", *line.split()]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {row.split("|")[-1].strip() for row in log.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"pandas", "pint", "scipy", "sklearn", "matplotlib", *barred}

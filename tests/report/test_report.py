@@ -1,0 +1,115 @@
+import base64
+import os
+import re
+import subprocess
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from formulab import Formula, Page, discover
+from formulab.report import plots
+from formulab.report.facts import group_errors
+from formulab.report.mathml import typeset_formula
+
+SCRIPT, COST, TARGET = "<script>alert(1)</script>", r"$\frac$ & 5%", "ΔG 密度"
+FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+--disable-component-update --disable-sync"""
+
+
+class Parsed(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture(scope="module")
+def found():
+    random = np.random.default_rng(0)
+    a, b = random.uniform(1, 5, (2, 48))
+    table = {"lot": [f"<b>${n % 8}_$" for n in range(48)], f"{SCRIPT} [m]": a, COST: b}
+    table[f"{TARGET} [eV]"] = 2 * a / b + random.normal(0, 0.05, 48)
+    return discover(pd.DataFrame(table), TARGET, group="lot", depth=1, max_terms=2, cv=3, n_jobs=1)
+
+
+@pytest.fixture(scope="module")
+def html(found):
+    return found.report()
+
+
+def test_the_report_is_whole_and_needs_nothing_else(found, html):
+    page = Parsed(html)
+    assert len(page.links) == 6
+    assert all(link.startswith("data:image/svg+xml") for link in page.links)
+    assert all(url.startswith("data:") for url in re.findall(r"url\((.{5})", html))
+    for words in (found.metric.format(found.heldout_error), "Gaussian process", "Importance", "numpy 2"):
+        assert words in page.text
+
+
+def test_names_stay_text_in_the_plots(html):
+    pictures = [ElementTree.fromstring(base64.b64decode(link.split(",")[1])) for link in Parsed(html).links]
+    texts = "".join(text for picture in pictures for text in picture.itertext())
+    for name in (COST, TARGET, "<b>$3_$"):
+        assert name in texts
+
+
+def test_chromium_shows_the_report(html, program, tmp_path):
+    (tmp_path / "report.html").write_text(html, encoding="utf-8")
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    browser = [program("chromium", "chromium-browser", "google-chrome"), *FLAGS.split(), *as_root]
+    browser += [f"--user-data-dir={tmp_path / 'profile'}", "--enable-logging=stderr", "--dump-dom"]
+    done = subprocess.run([*browser, (tmp_path / "report.html").as_uri()], capture_output=True, timeout=120)
+    page = Parsed(done.stdout.decode())
+    assert {"math", "mfrac", "img", "table"} <= set(page.tags)
+    assert "script" not in page.tags
+    assert all(name in page.text for name in (SCRIPT, COST, TARGET))
+    assert b"CONSOLE" not in done.stderr
+
+
+def test_parity_shows_the_heldout_predictions_in_the_callers_axes(found):
+    axes = Figure().add_subplot()
+    assert plots.plot_parity(found, axes=axes) is axes.figure
+    true, predicted = axes.lines[0].get_data()
+    assert np.sqrt(np.mean((predicted - true) ** 2)) == pytest.approx(found.heldout_error)
+
+
+def test_terms_plot_and_group_errors(found):
+    widths = [bar.get_width() for bar in plots.plot_terms(found).axes[0].patches]
+    assert widths == [*(term.importance for term in found.terms), *(term.stability for term in found.terms)]
+    errors = np.array(list(group_errors(found).values()))
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(found.heldout_error)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("y = (a + b)*rho_s", "y=(a+b)ρs"),
+        ("y = a - (b - 2e-7*Eg)", "y=a−(b−2×10−7Eg)"),
+        ("y = abs(a)*band_gap*2", "y=|a|⋅band_gap⋅2"),
+        ("y = (-a)^2", "y=(−a)2"),
+    ],
+)
+def test_typesetting_keeps_the_meaning(text, shown):
+    assert Parsed(typeset_formula(Formula.from_text(text))).text.replace(" ", "") == shown
+
+
+def test_a_page_escapes_all_that_it_is_given():
+    page = Page(SCRIPT, SCRIPT)
+    for add in (page.heading, page.text, page.note, page.code):
+        add(SCRIPT)
+    page.details(SCRIPT, SCRIPT)
+    page.cards([(SCRIPT, SCRIPT)])
+    page.table([SCRIPT], [[SCRIPT]])
+    page.formula(Formula.from_text("y = x"), {"x": "<script>_<script>"})
+    assert "script" not in Parsed(page.html()).tags

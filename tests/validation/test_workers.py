@@ -1,0 +1,41 @@
+import os
+import time
+from functools import partial
+
+import pytest
+
+from formulab.settings import Settings
+from formulab.validation.budget import Budget
+from formulab.validation.workers import Crew
+
+
+def wait_for(path):
+    deadline = time.monotonic() + 120
+    while not path.exists() and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def test_the_task_of_a_lost_worker_is_done_here(tmp_path):
+    mark, parent = tmp_path / "taken", os.getpid()
+
+    def fatal():
+        if os.getpid() != parent:
+            mark.touch()
+            os._exit(1)
+        return "done"
+
+    with Crew([os.getpid, fatal, partial(int, "x")], workers=1) as crew:
+        wait_for(mark)
+        crew.finish(lambda: False)
+    first, second, third = crew.futures
+    assert first.result() != parent
+    assert second.result() == "done"
+    assert isinstance(third.exception(), ValueError)
+
+
+def test_searches_share_the_cores_and_the_time():
+    budget = Budget.of(Settings(n_jobs=2, max_seconds=100), folds=5)
+    assert (budget.workers, budget.threads, budget.share) == (1, 1, 25)
+    alone = Budget.of(Settings(n_jobs=2, max_seconds=100), folds=0)
+    assert (alone.workers, alone.threads) == (0, 2)
+    assert alone.for_search(Settings(max_seconds=100)).max_seconds == pytest.approx(100, abs=5)
