@@ -1,4 +1,4 @@
-"""The Gaussian process on the 41 elements' curves, beside scikit-learn's; and the baselines on large tables."""
+"""The Gaussian process on the 41 elements' curves, beside scikit-learn's; the baselines on large tables."""
 
 import numpy as np
 import pandas as pd

@@ -24,6 +24,8 @@ EXACT_ROWS = 2500
 MOST_ROWS = 20_000
 TUNING_SIDE = 150
 _CHUNK = 1024
+# An input that was computed from others and rounded must not give the trend a slope along the rounding.
+_RESOLUTION = 3e-3
 
 
 class GaussianProcess:
@@ -83,7 +85,7 @@ class GaussianProcess:
         self._centre = rows.points.mean(axis=0)
         points = rows.points - self._centre
         flat = Plane(np.average(rows.target, weights=rows.weights), np.zeros_like(self._centre))
-        self._plane = Plane.fit(points, rows.target, rows.weights) if self.trend else flat
+        self._plane = Plane.fit(points, rows.target, rows.weights, _RESOLUTION) if self.trend else flat
         return replace(rows, points=points, target=rows.target - self._plane.predict(points))
 
     @property

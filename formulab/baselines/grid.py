@@ -114,6 +114,13 @@ class GridSolution:
         by_noise = (self._inverse - dual**2).sum()
         return np.r_[lengths, self._kernel.noise * by_noise, self._kernel.group_share * by_share]
 
+    def left_out_variance(self) -> float:
+        """The signal variance at which each group, predicted from the others, misses by one deviation."""
+        variances = 1 / (self._across.vectors**2 @ self._inverse)
+        back = self._along.vectors.T / self._grid.along.weights
+        misses = (self._across.vectors @ self._dual * variances) @ back
+        return float(np.mean(misses**2 / (variances @ back**2)))
+
     def mean(self, points: Array) -> Array:
         return ((self._across.project(points) @ self._dual) * self._along.project(points)).sum(axis=1)
 

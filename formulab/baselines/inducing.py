@@ -1,7 +1,7 @@
 """The Gaussian process on many rows, seen through a few of them.
 
-This is the projected-process approximation (Rasmussen and Williams 2006, section 8.3.4). Its time grows as the
-rows do.
+This is the projected-process approximation (Rasmussen and Williams 2006, section 8.3.4). Its time
+grows as the rows do.
 """
 
 from __future__ import annotations

@@ -14,7 +14,7 @@ _FARTHEST = -80.0
 
 @dataclass(frozen=True)
 class Kernel:
-    """cov(a, b) = variance · [exp(-½ Σ_d ((a_d - b_d) / length_d)²) · (1 + group_share · same group) + noise].
+    """cov(a, b) = variance · [exp(-½ |(a - b) / length_scales|²) · (1 + group_share · same group) + noise].
 
     Attributes:
         length_scales: One for each input.

@@ -17,13 +17,17 @@ class Plane:
     slopes: Array
 
     @staticmethod
-    def fit(points: Array, target: Array, weights: Array) -> Plane:
-        """By weighted least squares. Inputs that repeat each other share a slope, whatever their units."""
+    def fit(points: Array, target: Array, weights: Array, resolution: float = 1e-6) -> Plane:
+        """By weighted least squares. Inputs that repeat each other to within `resolution` of their spread,
+        whatever their units, share a slope.
+        """
         centre, level = np.average(points, 0, weights), np.average(target, weights=weights)
         scales = spreads(points)
         design = (points - centre) / scales
         weighted = design.T * weights
-        slopes = np.linalg.lstsq(weighted @ design, weighted @ (target - level), rcond=1e-9)[0] / scales
+        slopes = (
+            np.linalg.lstsq(weighted @ design, weighted @ (target - level), rcond=resolution**2)[0] / scales
+        )
         return Plane(level - centre @ slopes, slopes)
 
     def predict(self, points: Array) -> Array:

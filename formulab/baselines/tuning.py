@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from descriptors.arrays import Array
 
-from .grid import Grid
+from .grid import Grid, GridSolution
 from .kernel import Kernel
 from .rows import Rows
 
@@ -15,8 +15,11 @@ MOST_STEPS = 50
 # A wide normal prior on the log of each length scale keeps few rows from fitting many inputs by chance.
 _PRIOR_WIDTH = 1.5
 _LENGTH_RANGE = np.log([1e-2, 1e4])
-# The least noise keeps the covariance positive definite in double precision.
-_SHARE_RANGE = np.log([1e-8, 1e2])
+# The least noise keeps the covariance positive definite. With groups it is higher, or else the last digits of
+# smooth curves would set the length scales between the groups.
+_LEAST_SHARE, _LEAST_GROUPED_SHARE, _MOST_SHARE = 1e-8, 1e-6, 1e2
+# From too much noise, smooth curves end in a false optimum in which no group says anything about another.
+_FIRST_NOISES = (0.1, 1e-3, 1e-6)
 
 
 def tune(layout: Rows | Grid, spreads: Array, grouped: bool) -> Kernel:
@@ -41,10 +44,17 @@ def tune(layout: Rows | Grid, spreads: Array, grouped: bool) -> Kernel:
         # Per row, so that the first step has a sensible length.
         return value / count, slopes / count
 
-    logs = np.r_[usual, np.log([0.05, 0.05])]
+    starts = [np.r_[usual, np.log([noise, 1e-3])] for noise in _FIRST_NOISES]
     if not size:
-        return kernel_at(logs, 0.0)
-    bounds = [_LENGTH_RANGE] * inputs + [_SHARE_RANGE] * 2
-    options = {"maxfun": MOST_STEPS, "ftol": 1e-5, "gtol": 1e-4, "maxcor": 30}
-    logs = minimize(cost, logs, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-    return kernel_at(logs, layout.solve(kernel_at(logs)).misfit / count)
+        return kernel_at(starts[0], 0.0)
+    bounds = [_LENGTH_RANGE] * inputs + [
+        np.log([_LEAST_GROUPED_SHARE if grouped else _LEAST_SHARE, _MOST_SHARE])
+    ] * 2
+    options = {"maxfun": MOST_STEPS, "ftol": 1e-7, "gtol": 1e-4, "maxcor": 30}
+    start = min(starts, key=lambda logs: cost(logs)[0])
+    logs = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    solution = layout.solve(kernel_at(logs))
+    # The likeliest variance suits the curves' fine detail, not the miss on a new one. It moves no mean.
+    if isinstance(solution, GridSolution):
+        return kernel_at(logs, solution.left_out_variance())
+    return kernel_at(logs, solution.misfit / count)

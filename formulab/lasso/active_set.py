@@ -1,7 +1,7 @@
 """The exact LASSO on a few hundred candidates, from a nearby solution.
 
-The method is that of Osborne, Presnell and Turlach (2000). It solves for all the terms held at once, so near-twins,
-between which coordinate descent crawls, cost it nothing.
+The method is that of Osborne, Presnell and Turlach (2000). It solves for all the terms held at once, so
+near-twins, between which coordinate descent crawls, cost it nothing.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """The LASSO's solutions over falling penalties, on far more candidates than rows.
 
-A stretch of penalties is solved on a working set of likely candidates. One matrix product then checks the whole
-stretch against the whole pool, and whatever it finds wanting joins the set.
+A stretch of penalties is solved on a working set of likely candidates. One matrix product then checks the
+whole stretch against the whole pool, and whatever it finds wanting joins the set.
 """
 
 from __future__ import annotations
@@ -93,8 +93,8 @@ class Lasso:
         return (self.residuals(solutions, rows)[:, ~rows] ** 2).sum(axis=1)
 
     def _check(self, residuals: Array, limits: Array, rows: Array, working: Array) -> tuple[Array, int]:
-        """The candidates that are nearest to entering, and how many of the solutions hold on the whole pool."""
-        # Residuals are orthogonal to the free terms and 0 off the fold, so no fold needs its own copy of the pool.
+        """The candidates nearest to entering, and how many of the solutions hold on the whole pool."""
+        # Residuals are orthogonal to the free terms and 0 off the fold, so no fold needs a copy of the pool.
         padded = np.zeros((len(limits), len(rows)))
         padded[:, rows] = residuals / limits[:, None]
         nearness = self.nearness(padded)
@@ -111,7 +111,7 @@ class Lasso:
         return np.union1d(likely, doubtful[pull[violated].argmax(axis=1)]), violated[0]
 
     def nearness(self, residuals: Array) -> Array:
-        """Each candidate's largest product with any of the residuals, in single precision, which is faster."""
+        """Each candidate's largest product with any of the residuals, in single precision for speed."""
         return np.abs(residuals.astype(np.float32) @ self._single).max(axis=0)
 
     @cached_property

@@ -45,7 +45,7 @@ class Watch:
 def cross_validate(lasso: Lasso, blocks: Array, watch: Watch, threads: int = 1) -> Solution:
     """The solution on all rows at the penalty with the least held-out error.
 
-    The folds go down the path side by side, so that whenever the search ends they have tried the same penalties.
+    The folds go down the path side by side, so whenever it ends they have tried the same penalties.
     """
     penalties, folds = lasso.penalties(_PENALTIES, _DEPTH), fold_numbers(blocks)
     if not penalties.any():

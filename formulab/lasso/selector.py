@@ -21,14 +21,13 @@ from ..fitting.loss import LOSSES
 from ..fitting.model import Model, intercepts
 from ..fitting.prototype import EXPONENTIAL, PLAIN, Prototype
 from ..outcome import Progress, Selection
-from ..search.attempt import Entry
 from ..search.prices import Prices
 from ..search.problem import LinearProblem, Term
 from ..settings import Settings
 from .penalty import Watch
 from .pool import grow_pool, lasso_grammar
 from .problems import first_problem, sample_rows, slot_problems
-from .shortening import Shortener
+from .shortening import Shortener, ShortForm
 from .survivors import Regression
 
 DEFAULT_TERMS = 5
@@ -38,12 +37,12 @@ _LINEARISATIONS = 3
 class _Round(NamedTuple):
     """What one pass of the LASSO gave."""
 
-    short_forms: list[Entry]
+    short_forms: list[ShortForm]
     long_form: Model
     candidates: int
 
     @property
-    def best(self) -> Entry:
+    def best(self) -> ShortForm:
         return min(self.short_forms, key=lambda form: form.score)
 
 
@@ -83,7 +82,7 @@ class _Search:
                 return
         shapes = [PLAIN, EXPONENTIAL] if self.settings.loss == "relative" else [PLAIN]
         rows = sample_rows(self.data)
-        # A survivor that is undefined on a row outside the sample sends that row in, and the search starts anew.
+        # A survivor that is undefined on a row outside the sample sends that row in, for a new search.
         while True:
             self.sample = self.data if len(rows) == len(self.data) else self.data.take(rows)
             rounds = [
@@ -126,8 +125,7 @@ class _Search:
         )
         found = dict(zip(held, start.coefficients, strict=True))
         for regression in regressions(pool) if len(pool) else ():
-            survivors = regression.survivors(self.watch, _threads(settings.n_jobs))
-            found |= zip(survivors.terms, survivors.coefficients, strict=True)
+            found |= regression.survivors(self.watch, _threads(settings.n_jobs))
         kept = tuple(term for term, coefficient in found.items() if coefficient or term in held)
         long_form = Model(start.prototype, kept, np.array([found[term] for term in kept]))
 
@@ -136,7 +134,7 @@ class _Search:
             self.sample, self.loss, Prices(frozenset(self.leaves)), penalty, self.free_terms
         )
         forms = shortener.shorten(joint, list(found), len(held), long_form)
-        return _Round(forms or [Entry(math.inf, start, False)], long_form, len(pool))
+        return _Round(forms or [ShortForm(math.inf, start)], long_form, len(pool))
 
     def _held(self, prototype: Prototype) -> tuple[Term, ...]:
         return (*intercepts(prototype), *self.forced)

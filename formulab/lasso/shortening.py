@@ -6,33 +6,39 @@ Keeping the most important survivors instead would keep near-twins, and lose the
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-
-from descriptors.arrays import Array
 
 from ..dataset import Dataset
 from ..errors import PrototypeError
 from ..fitting.fit import fit
-from ..fitting.loss import Loss
+from ..fitting.loss import Loss, observed, root_mean_square
 from ..fitting.model import Model
-from ..search.attempt import Entry, judged
 from ..search.beam import Beam, Candidates
-from ..search.evidence import evidence
 from ..search.guards import probes, risks
 from ..search.judge import Judge
 from ..search.prices import Prices
 from ..search.problem import LinearProblem, Term
+from ..search.projection import EXACT
 
 # The linear problem is an approximation, so this many of its best subsets of each size are refitted.
 _REFITS = 3
 
 
+class ShortForm(NamedTuple):
+    """A lower score is better, also between sizes and prototypes."""
+
+    score: float
+    model: Model
+
+
 @dataclass(frozen=True)
 class Shortener:
-    """Weighs fit against complexity as the subset search does. `penalty` scales the prices."""
+    """Weighs the log of the error against the terms' prices, which `penalty` scales."""
 
     data: Dataset
     loss: Loss
@@ -40,27 +46,43 @@ class Shortener:
     penalty: float
     max_terms: int
 
-    def shorten(self, problem: LinearProblem, terms: Sequence[Term], held: int, start: Model) -> list[Entry]:
+    def shorten(
+        self, problem: LinearProblem, terms: Sequence[Term], held: int, start: Model
+    ) -> list[ShortForm]:
         """Models of the first `held` terms and up to `max_terms` others."""
-        judge = Judge(evidence(problem), cautious=self.penalty > 0)
-        prices = self.penalty * self._prices(problem, terms, held, judge)
+        rows = len(problem.blocks)
+        # Rows of one block are worth more than one observation, and less than one each.
+        evidence = math.sqrt(rows * len(np.unique(problem.blocks)))
         values = np.array([problem.evaluate(term.descriptor) for term in terms])
-        beam = Beam(problem, Candidates(values, np.array([term.slot for term in terms]), prices, held), judge)
+        prices = self.penalty * np.r_[np.zeros(held), self._prices(problem, terms[held:], evidence)]
+        beam = Beam(
+            problem,
+            Candidates(values, np.array([term.slot for term in terms]), prices, held),
+            Judge(evidence),
+        )
+        forms = []
         # At least two rows stay over, to show what the coefficients are worth.
-        forms, room = [], max(0, len(problem.blocks) - held - 2)
-        for subsets in beam.search(min(self.max_terms, room)).values():
+        for subsets in beam.search(max(0, min(self.max_terms, rows - held - 2))).values():
             for members in (list(subset.members) for subset in subsets[:_REFITS]):
                 chosen = [*terms[:held], *(terms[member] for member in members)]
                 with contextlib.suppress(PrototypeError):
                     model = fit(self.data, start.prototype, chosen, self.loss, start)
-                    forms.append(judged(model, prices[members].sum(), self.data, self.loss, judge))
+                    forms.append(ShortForm(evidence * self._misfit(model) + prices[members].sum(), model))
         return forms
 
-    def _prices(self, problem: LinearProblem, terms: Sequence[Term], held: int, judge: Judge) -> Array:
-        """Each term's price, with the surcharge on one that runs wild beside the rows. Held terms are free."""
-        prices, beside = np.zeros(len(terms)), probes(problem.columns)
-        for position, term in enumerate(terms[held:], held):
-            probed = np.r_[problem.evaluate(term.descriptor), term.descriptor.evaluate(beside)]
-            risk = risks(probed[None], len(problem.blocks), judge.evidence)[0]
-            prices[position] = self.prices.of_term(term.descriptor) + risk
+    def _prices(self, problem: LinearProblem, terms: Sequence[Term], evidence: float) -> list[float]:
+        """Each term's price, with the surcharge on one that runs wild beside the rows."""
+        prices, beside = [], probes(problem.columns)
+        for descriptor in (term.descriptor for term in terms):
+            probed = np.r_[problem.evaluate(descriptor), descriptor.evaluate(beside)]
+            prices.append(
+                self.prices.of_term(descriptor) + risks(probed[None], len(problem.blocks), evidence)[0]
+            )
         return prices
+
+    def _misfit(self, model: Model) -> float:
+        """The log of the RMS residual. Fits that differ only by rounding are alike."""
+        data, true = self.data, observed(self.data)
+        residuals = self.loss.residuals(true, model.predict(data.columns))
+        rounding = EXACT * root_mean_square(true * self.loss.slope(true, true), data.weights)
+        return math.log(root_mean_square(residuals, data.weights) + rounding + 1e-300)

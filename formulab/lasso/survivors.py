@@ -16,18 +16,11 @@ from .merging import merge
 from .path import Lasso, Solution, remainder, span
 from .penalty import Watch, cross_validate
 
-# Each operator adds this share to a descriptor's penalty. Otherwise a plain 1/x loses to a blend of near-twins.
-_SURCHARGE = 0.03
+# Of two descriptors that differ by a constant, as b/a and (a + b)/a do, this makes the simpler one enter.
+_TIE_BREAK = 1e-5
+_TWIN_CORRELATION = 0.95
 # Merging may move the predictions by this share of the error, which adds half a percent to that.
 _MERGING = 0.1
-
-
-@dataclass(frozen=True)
-class Survivors:
-    """The held terms and those that the LASSO kept. A term that was merged into others has the coefficient 0."""
-
-    terms: tuple[Term, ...]
-    coefficients: Array
 
 
 @dataclass(frozen=True)
@@ -44,7 +37,7 @@ class Regression:
 
     @cached_property
     def _standardised(self) -> tuple[Lasso, Array]:
-        """The LASSO on candidates of length 1, and what each member's values were multiplied by to get there."""
+        """The LASSO on candidates of length 1, and the factor that brought each to that length."""
         free, values = self._weighted(self.held), self.pool.values
         sizes = np.abs(values).max(axis=1, initial=0.0)
         weighted = self.problem.weights[0, self._slots, None] * (values / sizes[:, None])
@@ -53,7 +46,7 @@ class Regression:
         lengths, before = (np.sqrt(np.einsum("mn,mn->m", each, each)) for each in (candidates, weighted))
         # A member with a pole, or one that the held terms explain, gets length 0 and never enters.
         sound = np.tile(np.isfinite(self.pool.probed[:, -1]), len(self._slots)) & (lengths > 1e-7 * before)
-        simplicity = np.tile((1 + _SURCHARGE) ** -self.pool.complexity, len(self._slots))
+        simplicity = np.tile(1 - _TIE_BREAK * self.pool.complexity, len(self._slots))
         factors = simplicity / np.where(sound, lengths, np.inf)
         candidates *= factors[:, None]
         return Lasso(candidates, self.problem.target[0], free), factors / np.tile(sizes, len(self._slots))
@@ -69,23 +62,47 @@ class Regression:
         # Rounded, so that the choice of units does not decide among those that enter.
         return nearness.reshape(-1, len(self.pool)).max(axis=0).round(3)
 
-    def survivors(self, watch: Watch, threads: int) -> Survivors:
-        """At the penalty that cross-validation picks, and with similar terms merged."""
+    def survivors(self, watch: Watch, threads: int) -> dict[Term, float]:
+        """The coefficients of the held terms and the survivors, at the penalty that cross-validation picks.
+
+        A survivor that was merged into others has the coefficient 0, as do the survivors' plainer twins.
+        """
         lasso, factors = self._standardised
         solution = cross_validate(lasso, self.problem.blocks, watch, threads)
-        return self._merged(solution, solution.coefficients * factors[solution.members])
+        terms = [*self.held, *map(self._term, solution.members)]
+        coefficients = self._merged(terms, solution.coefficients * factors[solution.members])
+        found = dict(zip(terms, coefficients, strict=True))
+        return found | {twin: 0.0 for twin in map(self._term, self._twins(solution)) if twin not in found}
 
-    def _merged(self, solution: Solution, coefficients: Array) -> Survivors:
-        slots, members = np.divmod(solution.members, max(len(self.pool), 1))
-        found = [Term(self.pool[m], int(self._slots[slot])) for slot, m in zip(slots, members, strict=True)]
-        terms, held = (*self.held, *found), len(self.held)
-        values = self._weighted(terms)
-        left = self.problem.target[0] - coefficients @ values[held:]
+    def _term(self, candidate: int) -> Term:
+        slot, member = divmod(candidate, len(self.pool))
+        return Term(self.pool[member], int(self._slots[slot]))
+
+    def _merged(self, terms: Sequence[Term], penalised: Array) -> Array:
+        values, held = self._weighted(terms), len(self.held)
+        left = self.problem.target[0] - penalised @ values[held:]
         norms = np.linalg.norm(values[:held], axis=1) + 1e-300
         free = np.linalg.lstsq(values[:held].T / norms, left)[0] / norms
         error = float(np.linalg.norm(left - free @ values[:held]))
-        order = held + np.argsort(self.pool.complexity[members], kind="stable")[::-1]
-        return Survivors(terms, merge(values, np.r_[free, coefficients], order, _MERGING * error))
+        order = sorted(range(held, len(terms)), key=lambda position: -terms[position].descriptor.complexity)
+        return merge(values, np.r_[free, penalised], order, _MERGING * error)
+
+    def _twins(self, solution: Solution) -> list[int]:
+        """Each survivor's closest likeness in each earlier series.
+
+        The LASSO often renders 1/x as a blend of x^-0.9 and x^-1.2, which a short form should not copy.
+        """
+        candidates, size = self._standardised[0].candidates, len(self.pool)
+        twins = []
+        for survivor in solution.members:
+            slot, member = divmod(survivor, size)
+            for earlier in self.pool.series.values():
+                if len(earlier) and earlier[-1] < member:
+                    first = slot * size + earlier[0]
+                    likeness = np.abs(candidates[first : first + len(earlier)] @ candidates[survivor])
+                    if likeness.max() > _TWIN_CORRELATION:
+                        twins.append(first + likeness.argmax())
+        return twins
 
     def _weighted(self, terms: Sequence[Term]) -> Array:
         problem = self.problem

@@ -60,6 +60,17 @@ def test_slopes_are_those_of_the_likelihood(arrange):
     assert layout.solve(KERNEL).slopes(KERNEL.variance) == pytest.approx(differences, rel=1e-5)
 
 
+def test_left_out_variance_is_that_of_refitting_without_each_group():
+    X, y, groups, weights = curves()
+    squares = []
+    for held in (groups == group for group in set(groups)):
+        others = Rows(X[~held], y[~held], weights[~held], groups[~held]).solve(KERNEL)
+        variance = 1 + KERNEL.group_share + KERNEL.noise / weights[held] - others.explained(X[held])
+        squares += list((others.mean(X[held]) - y[held]) ** 2 / variance)
+    solution = Grid.find(Rows(X, y, weights, groups)).solve(KERNEL)
+    assert solution.left_out_variance() == pytest.approx(np.mean(squares))
+
+
 def test_weights_that_do_not_factor_leave_the_grid():
     X, y, groups, weights = curves()
     weights[0] *= 2

@@ -22,7 +22,7 @@ def test_left_out_elements_beat_the_papers_length_scales(elements):
     assert len(errors) == 41
     assert errors["log"].mean() < errors["plain"].mean() < 0.102
     inside = np.abs(np.log(prediction.imfp / elements[PATH])) < 2 * prediction.deviation
-    assert inside.mean() > 0.7
+    assert inside.mean() > 0.85
 
 
 def test_an_uncalculated_metal_lies_near_its_neighbours(elements):
@@ -30,8 +30,10 @@ def test_an_uncalculated_metal_lies_near_its_neighbours(elements):
     assert model.process.method_ == "grid"
     dysprosium = elements[elements["material"] == "Dy"]
     holmium = model.predict("Ho", dysprosium["E [eV]"])
-    lanthanides = elements[elements["material"].isin(["Gd", "Tb", "Dy"])].groupby("E [eV]")[PATH].mean()
-    assert holmium.imfp == pytest.approx(lanthanides.to_numpy(), rel=0.1)
+    assert holmium.imfp == pytest.approx(dysprosium[PATH], rel=0.1)
+    # The table's Ep is rounded, and a Material's is computed.
+    by_name = model.predict("Dy", dysprosium["E [eV]"])
+    assert by_name.imfp == pytest.approx(model.predict_rows(dysprosium).imfp, rel=1e-3)
     assert (holmium.deviation < model.predict("NaCl", dysprosium["E [eV]"]).deviation).all()
     with pytest.raises(FormulabError, match="needs Ei, R of Si3N4"):
         model.predict(material("Si3N4", density=3.44, gap=5.25), [1000])

@@ -67,7 +67,8 @@ def test_relative_loss_may_fit_the_log():
 
 
 def test_noise_gives_no_term():
-    assert select(planted(lambda a, b, c: 1 + 0 * a, noise=0.1)).best.size == 0
+    tables = np.random.default_rng(1).uniform(1, 4, (5, 50, 3))
+    assert sum(select(from_arrays(table[:, :2], table[:, 2])).best.size for table in tables) == 0
 
 
 def test_prototype_without_groups():
@@ -102,7 +103,7 @@ def test_force_bar_depth_and_max_terms():
 def test_own_operator_and_descriptor():
     wave = Operator("wave", lambda x: sympy.sin(3 * x), lambda _: DIMENSIONLESS, "dimensionless")
     own = variable("b", "s") ** 5 / variable("c", "kg") ** 3
-    data = planted(lambda a, b, c: np.sin(3 * a) + b**5 / c**3 / 100, units=("", "s", "kg"))
+    data = planted(lambda a, b, c: np.sin(3 * a) + b**5 / c**3 / 100, noise=0, units=("", "s", "kg"))
     assert terms(select(data, operators=(wave,), descriptors=(own,), depth=1).best) == {
         sympy.sin(3 * a),
         own.expr,
