@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from .symbols import PREFIXED
 
-# The customary order: `kg m`, `N m`, `mol K`, `m s`.
-_LAST = ("g", "mol", "m", "Å", "s", "K")
+# The customary order: `kg m`, `N m`, `mol K`, `m s`. The angle is last, since `deg K` is a temperature.
+_LAST = ("g", "mol", "m", "Å", "s", "K", "deg")
 # Beside other symbols these would read as `m K` and `m s`.
 _WRITTEN_OUT = {"mK": "millikelvin", "ms": "millisecond"}
 _LATEX = str.maketrans(

@@ -50,7 +50,7 @@ def read_delimited(path: Path, encoding: str, decimal: str | None) -> tuple[Layo
 
 def _read_text(path: Path, encoding: str) -> str:
     try:
-        text = path.read_text(encoding=encoding).removeprefix("\ufeff")
+        text = path.read_bytes().decode(encoding).removeprefix("\ufeff")
     except UnicodeError:
         raise TableError(
             f"the file is not {encoding} text. Save it as 'CSV UTF-8' or xlsx, "
@@ -58,6 +58,8 @@ def _read_text(path: Path, encoding: str) -> str:
         ) from None
     except LookupError:
         raise TableError(f"there is no encoding '{encoding}'") from None
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\0", "")
 
 

@@ -58,7 +58,7 @@ def _at(row: Row, columns: list[int]) -> Row:
 
 
 def _number_columns(rows: list[Row]) -> list[int]:
-    lower = rows[-min(len(rows) // 2 or 1, 50) :]
+    lower = rows[-min(len(rows) // 2 or 1, 30) :]
     every = list(range(max(map(len, lower))))
     columns = zip(*(_at(row, every) for row in lower), strict=True)
     votes = [sum(1 if is_number(cell) else -1 for cell in cells if not is_missing(cell)) for cells in columns]

@@ -113,7 +113,7 @@ def to_numbers(
 
 def _are_words(column: pd.Series) -> bool:
     """A quick verdict on a column of labels, from cells spread over it. Dates count as labels."""
-    sample = column.iloc[:: len(column) // 500 + 1].dropna()
+    sample = column.iloc[:: len(column) // 100 + 1].dropna()
     cells = [_plain(int(cell) if isinstance(cell, bool) else cell) for cell in sample]
     cells = [cell for cell in cells if not is_missing(cell)]
     return bool(cells) and not any(is_number(cell) or _ALMOST.fullmatch(cell) for cell in cells)

@@ -185,7 +185,7 @@ def _target(column: Column, classify: bool | None) -> Target:
         return Target(name, unit, np.where(present, values, np.nan))
     if any(isinstance(label, float) and not label.is_integer() for label in pd.unique(values[present])):
         raise TableError(f"Unknown label type: the target '{name}' is continuous, and has no classes")
-    codes, found = pd.factorize(np.where(present, values, None), sort=True)
+    codes, found = pd.factorize(np.where(present, values, np.array(None)), sort=True)
     classes = tuple(label if unit is None else _whole(label) for label in found.tolist())
     if len(classes) < 2:
         raise TableError(f"the target '{name}' has only one class, so there is nothing to tell apart")

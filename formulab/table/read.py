@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -128,10 +127,11 @@ def _without_footer(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
 def _with_headers(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """Names the columns. Those without a name go, if they are empty or only count the rows."""
     headers = {}
-    for position, name, unit in zip_longest(cells.columns, layout.headers, layout.units, fillvalue=""):
+    for position in range(cells.shape[1]):
+        name, unit = (row[position] if position < len(row) else "" for row in (layout.headers, layout.units))
         if name:
             headers[position] = _with_unit(tidy(name), unit_text(unit), position)
-        elif position != "" and len(filled := cells[position].dropna()) and _texts(filled.head(100)):
+        elif len(filled := cells[position].dropna()) and _texts(filled.head(100)):
             if position >= len(layout.headers) and any(map(is_number, _texts(filled.head(100)))):
                 raise TableError(
                     f"row {filled.index[0]} has more cells than the header has names. "

@@ -140,6 +140,7 @@ def test_exponents_are_exact():
 @given(units(5) | st.dictionaries(st.sampled_from(sorted(SYMBOLS)), st.integers(-3, 3), max_size=4))
 @example({"W": 1, "mK": -1})
 @example({"kg": 1, "ms": -1})
+@example({"deg": 1, "K": 1})
 @example({"10": -3, "m": -1})
 @example({"10": 1, "%": -2})
 def test_text_parses_back(unit):
