@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from descriptors.arrays import Array
-from formulab.errors import FormulabError
+from formulab import FormulabError
 
 # The slope of EAL/IMFP against the single-scattering albedo, as Liu 2021 gives it.
 SLOPE = 0.738

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from descriptors.arrays import Array
-from formulab.errors import FormulabError, LimitError
+from formulab import FormulabError, LimitError
 
 MAX_ENERGY = 1e6  # eV
 MAX_POINTS = 2000  # in a range

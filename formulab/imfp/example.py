@@ -9,9 +9,8 @@ from typing import Any
 import pandas as pd
 
 from descriptors import Unit
-from formulab.errors import TableError
+from formulab import TableError, read_table
 from formulab.table.match import match_columns
-from formulab.table.read import read_table
 
 from .constants import REST_ENERGY
 from .materials import HEADERS

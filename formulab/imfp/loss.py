@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from descriptors.arrays import Array
-from formulab.errors import TableError
+from formulab import TableError
 
 SAMPLES_PER_E_FOLD = 400
 

@@ -10,8 +10,7 @@ import pandas as pd
 
 from descriptors import Unit
 from descriptors.arrays import Array
-from formulab.errors import TableError
-from formulab.table.read import read_table
+from formulab import TableError, read_table
 
 from .constants import PHOTON
 from .loss import LossFunction

@@ -14,7 +14,7 @@ from typing import Any
 import periodictable
 from pyparsing import ParseBaseException
 
-from formulab.errors import FormulabError
+from formulab import FormulabError
 
 from .constants import PLASMON
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from descriptors.arrays import Array
-from formulab.errors import FormulabError, TableError
+from formulab import FormulabError, TableError
 
 from . import materials, scattering
 from .energies import checked_energies
