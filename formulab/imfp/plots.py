@@ -62,22 +62,28 @@ def _draw_running(axes: Axes, curve: PennCurve, values: Array, label: str, title
 
 def _draw_paths(axes: Axes, estimates: Sequence[Estimate]) -> None:
     drawn = [estimate for estimate in estimates if np.isfinite(estimate.imfp).any()]
+    trusted = [path for line in axes.lines for path in np.ravel(line.get_ydata()) if np.isfinite(path)]
     for estimate in drawn:
         order = np.argsort(estimate.energies)
         energies, imfp, valid = estimate.energies[order], estimate.imfp[order], estimate.in_range[order]
         marker = "o" if len(energies) < 10 else ""
         label = estimate.formula + (" (attenuation length)" if estimate.is_attenuation else "")
         (line,) = axes.plot(energies, np.where(valid, imfp, np.nan), marker=marker, label=label)
+        trusted += imfp[valid].tolist()
         axes.plot(energies, imfp, ":", marker=marker, color=line.get_color(), fillstyle="none")
     if not all(estimate.in_range.all() for estimate in drawn):
         axes.plot([], [], ":", marker=marker, color="grey", fillstyle="none", label="out of range")
     axes.set(xscale="log", yscale="log", xlabel="Kinetic energy [eV]", ylabel="Inelastic mean free path [nm]")
+    if trusted:
+        # Below their range the formulas run off to zero or infinity, which would flatten the rest.
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, min(trusted) / 2), min(high, max(trusted) * 2))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter(_PlainTicks(minor_thresholds=(1.5, 0.5)))
     axes.grid(alpha=0.3)
     if axes.lines:
-        axes.legend()
+        axes.legend(fontsize="small")
 
 
 class _PlainTicks(LogFormatter):
