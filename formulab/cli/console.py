@@ -34,6 +34,9 @@ def reporting(command: Callable[..., None]) -> Callable[..., None]:
             except FormulabError as error:
                 say(f"Error: {error}")
                 raise typer.Exit(2) from None
+            except KeyboardInterrupt:
+                say("Interrupted.")
+                raise typer.Exit(130) from None
 
     return run
 

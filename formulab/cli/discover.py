@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
+import shutil
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -71,6 +72,7 @@ def discover(
     cv: Annotated[int, option("--cv", "K", "Folds of validation; 0 skips it. Default: 5.")] = 5,
     seconds: Annotated[float | None, option("--seconds", "S", "A time limit for the whole run.")] = None,
     jobs: Annotated[int | None, option("--jobs", "N", "Cores to use. Default: all.")] = None,
+    scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Search on this Dask cluster.")] = None,
     out: Annotated[Path, option("--out", "DIR", "Where to write. Default: formulab-results.")] = Path(
         "formulab-results"
     ),
@@ -84,7 +86,7 @@ def discover(
     """Find a formula for a column, validate it, and write formula.json and report.html."""
     start = time.monotonic()
     from ..discovery import run
-    from ..discovery.files import check_writable
+    from ..discovery.files import CHECKPOINT, check_writable
     from ..table.read import read_table
 
     check_writable(out)
@@ -97,6 +99,7 @@ def discover(
         "bar": bar,
         "n_jobs": jobs,
     }
+    given |= {"scheduler": scheduler, "checkpoint": out / CHECKPOINT}
     job: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     job["compare"] = [load_model(own) if is_model(own) else own for own in compare or ()]
     job["symbols"] = pairs(symbol, "--symbol")
@@ -104,6 +107,8 @@ def discover(
     if example is not None:
         rows, defaults, notes = _example(example, table)
         job = defaults | job
+        if prototype is None:
+            job["symbols"] = {"imfp": r"\lambda", "mc2": "m_e c^2"} | job["symbols"]
     elif table is None:
         raise FormulabError("give a table and its --target, or try: formulab discover --example imfp")
     else:
@@ -130,6 +135,8 @@ def discover(
         except FormulabError:
             say(repr(found))
             raise
+    if not found.interrupted:
+        shutil.rmtree(out / CHECKPOINT, ignore_errors=True)
     _print(found, saved, as_json)
 
 

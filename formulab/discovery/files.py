@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .result import Discovery
 
 FORMULA, REPORT, SIZES = "formula.json", "report.html", "sizes"
+# It is deleted after a complete run, so no folder of the user's may have this name.
+CHECKPOINT = ".formulab-checkpoint"
 
 
 class Saved(NamedTuple):

@@ -64,9 +64,11 @@ def discover(
             table = read_table(table, ignore=unused)
         data = prepare(table, target, group=group, ignore=ignore, weight=weight, classify=classify)
     readings = describe_columns(table, ignore=unused)
-    names = [reading.name for reading in readings]
-    symbols = {find_name(name, names): latex for name, latex in (symbols or {}).items()}
     job = Settings.for_data(data, **settings)
+    names = [reading.name for reading in readings]
+    if job.prototype:
+        names += [*job.prototype.slots, *dict(job.prototype.definitions)]
+    symbols = {find_name(name, names): latex for name, latex in (symbols or {}).items()}
     found = study(data, job, cv=cv, size=size, compare=compare, symbols=symbols, progress=progress)
     roles = {"group": group, "weight": weight, "ignore": ", ".join(ignore), "size": size}
     origin = {role: str(value) for role, value in roles.items() if value not in (None, "")}

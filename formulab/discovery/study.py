@@ -19,7 +19,7 @@ from ..fitting.finish import to_formula
 from ..fitting.loss import LOSSES, Loss
 from ..formula.formula import Formula
 from ..formula.symbols import assign_symbols
-from ..outcome import Progress, Selection
+from ..outcome import Progress, Selection, each
 from ..selection import select
 from ..settings import Settings
 from ..table.names import listing
@@ -28,7 +28,7 @@ from ..validation.folds import assign_folds
 from ..validation.heldout import Fold, Validation, nearest_size, tasks
 from ..validation.own import Comparison
 from ..validation.scores import Score, mean_prediction, predictions, score
-from ..validation.terms import each_model, summarise_terms
+from ..validation.terms import summarise_terms
 from ..validation.workers import Crew, noting_ctrl_c
 from .result import Discovery, Size
 
@@ -61,11 +61,11 @@ def study(
     symbols = assign_symbols(symbols or {}, symbols or {})[0]
     own_formulas = [compare] if isinstance(compare, str | Formula) else compare
     comparisons = [Comparison.of(own, data, loss) for own in own_formulas]
-    found = _search(data, settings, folds, progress)
+    found = _search(data, settings, folds, progress or (lambda step, share: None))
 
-    models = {count: each_model(each) for count, each in sorted(found.final.by_size.items())}
+    models = {count: each(model) for count, model in sorted(found.final.by_size.items())}
     picked = None if size is None else nearest_size(models, size)
-    best = each_model(found.final.best) if picked is None else models[picked]
+    best = each(found.final.best) if picked is None else models[picked]
     count = max(model.size for model in best)
     models = dict(sorted({**models, count: best}.items()))
     validation = None
@@ -73,8 +73,8 @@ def study(
         validation = Validation.of(data, loss, folds, found.folds, found.baselines, models, picked)
         comparisons = [own.across(folds, data, loss) for own in comparisons]
     formulas = {
-        number: replace(to_formula(each, data, loss), symbols=tuple(symbols.items()))
-        for number, each in models.items()
+        number: replace(to_formula(model, data, loss), symbols=tuple(symbols.items()))
+        for number, model in models.items()
     }
     sizes = {
         number: _scored(formula, data, loss, validation and validation.by_size[number])
@@ -82,6 +82,9 @@ def study(
     }
     formula, train, _ = _scored(formulas[count], data, loss, validation and validation.score)
     notes = [*found.notes, *_undefined(data, validation, comparisons)]
+    constant = validation and validation.baselines.get("mean")
+    if count and validation and constant and validation.score.error >= constant.error:
+        notes.append("On held-out rows the formula does no better than a constant. Do not rely on it.")
     if size is not None and picked != size:
         notes.append(f"The search gave no formula of {size} terms; this one has {picked}.")
     return Discovery(
@@ -101,16 +104,16 @@ def study(
     )
 
 
-def _search(data: Dataset, settings: Settings, folds: Array | None, progress: Progress | None) -> _Searches:
+def _search(data: Dataset, settings: Settings, folds: Array | None, progress: Progress) -> _Searches:
     budget = Budget.of(settings, 0 if folds is None else int(folds.max()) + 1)
     work = [] if folds is None else tasks(data, settings, folds, budget)
     with noting_ctrl_c() as pressed, Crew(work, budget.workers) as crew:
 
         def stop() -> bool:
-            if progress:
-                progress("Validating", sum(future.done() for future in crew.futures) / len(work))
+            progress("Validating", sum(future.done() for future in crew.futures) / len(work))
             return pressed.is_set() or not budget.left
 
+        progress("Searching", 0.0)
         final = select(data, budget.for_search(settings), progress)
         with suppress(KeyboardInterrupt):
             if work:
@@ -141,9 +144,9 @@ def _gather(final: Selection, futures: list[Future[Any]], pressed: bool) -> _Sea
             f"The time limit ended {stopped} of the {len(folds)} folds' searches, each after the same time "
             "that the final search was given. Another run may differ."
         )
-    lacking = _refusal(last) if last.done() else f"{cause} ended the run before they were done"
+    lacking = _refusal(last) if last.done() else "the run ended before they were done"
     notes += [f"There are no baselines: {lacking}."] if lacking else []
-    interrupted = final.interrupted or bool(stopped) or not last.done()
+    interrupted = final.interrupted or bool(stopped or lacking)
     return _Searches(final, folds, {} if lacking else last.result(), notes, interrupted)
 
 
@@ -164,11 +167,11 @@ def _scored(formula: Formula, data: Dataset, loss: Loss, heldout: Score | None) 
 
 
 def _undefined(data: Dataset, validation: Validation | None, own: list[Comparison]) -> Iterator[str]:
-    scores = [("your formula", each.refitted or each.score) for each in own]
+    scores = [("your formula", one.refitted or one.score) for one in own]
     if validation:
         scores.insert(0, ("the formula of their fold", validation.score))
-    for whose, each in scores:
-        if len(rows := each.undefined):
+    for whose, result in scores:
+        if len(rows := result.undefined):
             yield (
                 f"On {len(rows):,} of {len(data):,} rows {whose} is undefined: "
                 f"{listing(data.row_labels[rows])}. They count as if it had predicted the mean."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from descriptors.arrays import Array
 from descriptors.units import Unit
@@ -74,9 +75,9 @@ def dots(axes: Axes, x: Array, y: Array, color: str = BLUE, marker: str = "o", a
     axes.plot(x, y, marker, color=color, ms=size, mew=0, alpha=alpha, rasterized=many)
 
 
-def spans_decades(*values: Array) -> bool:
+def spans_widely(*values: Array, ratio: float = 100) -> bool:
     low, high = min(each.min(initial=np.inf) for each in values), max(each.max(initial=0) for each in values)
-    return bool(low > 0 and high > 100 * low)
+    return bool(low > 0 and high > ratio * low)
 
 
 def log_scale(axes: Axes, *names: str) -> None:
@@ -84,5 +85,8 @@ def log_scale(axes: Axes, *names: str) -> None:
     for name in names:
         axes.set(**{f"{name}scale": "log"})
         axis = getattr(axes, f"{name}axis")
+        low, high = axis.get_data_interval()
+        if high < 100 * low:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter("{x:g}")
         axis.minorticks_off()

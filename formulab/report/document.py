@@ -61,7 +61,7 @@ def _headline(page: Page, discovery: Discovery) -> None:
     if validation:
         unit = "rows" if discovery.data.groups is None else "groups"
         page.text(
-            f"The error is the {metric.name}. For the held-out error the {unit} were split into "
+            f"The measure is the {metric.name}. For the held-out error the {unit} were split into "
             f"{len(validation.terms)} folds, and the whole search was repeated without each of them."
         )
     else:
@@ -209,13 +209,13 @@ def _exports(page: Page, discovery: Discovery) -> None:
 
 def _repeat(page: Page, discovery: Discovery) -> None:
     page.heading("Repeating this run")
-    origin, defaults = dict(discovery.origin), Settings()
+    origin = dict(discovery.origin)
     if command := origin.pop("command", None):
         page.code(command)
     rows = {"target": ", ".join(target.name for target in discovery.data.targets), **origin}
-    for name in (field.name for field in fields(Settings)):
+    for name in (field.name for field in fields(Settings) if field.name != "checkpoint"):
         value = getattr(discovery.settings, name)
-        if value not in (None, ()) or getattr(defaults, name):
+        if value not in (None, ()):
             rows[name] = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
     rows["folds"] = str(len(discovery.validation.terms)) if discovery.validation else "none"
     versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in PACKAGES)]

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 _SCRIPTED = re.compile(r"([^\W_]+)(?:_([^\s^]+))?(?:\^(\S+))?")
 # As in the LaTeX export: x2 and Eg.
 _INDEXED = re.compile(r"([^\W\d_])(\d+)|([A-Z])([a-z])")
-_FONT_COMMANDS = re.compile(r"\\(?:math\w\w|text\w*|rm|operatorname)\b|\\var(?=\w)|[\\{}$]")
+_COMMAND = re.compile(r"\\(?:var)?([A-Za-z]+)")
+_FONTS = re.compile(r"\\(?:math\w\w|text\w*|rm|operatorname)\b|[{}$]")
 _WORD = '<mtext class="name">'
 _THIN_SPACE = '<mspace width="0.17em"></mspace>'
 
@@ -38,24 +39,32 @@ def _letter(word: str) -> str:
         return word
 
 
-class MathPrinter(Printer):
-    """`symbols` holds LaTeX, of which Greek letters, subscripts and superscripts are kept."""
+def _symbol(word: str) -> str | None:
+    """A letter with any scripts, such as rho_s or Eg."""
+    if indexed := _INDEXED.fullmatch(word):
+        word = "_".join(filter(None, indexed.groups()))
+    parts = _SCRIPTED.fullmatch(word)
+    # Only a single letter takes scripts: band_gap is a name, and not band with a subscript.
+    if not parts or len(_letter(parts[1])) > 1:
+        return None
+    base, below, above = (escape(_letter(part or "")) for part in parts.groups())
+    tag = "m" + "sub" * bool(below) + "sup" * bool(above)
+    scripts = "".join(f'<mi mathvariant="normal">{script}</mi>' for script in (below, above) if script)
+    return f"<{tag}><mi>{base}</mi>{scripts}</{tag}>" if scripts else f"<mi>{base}</mi>"
 
-    def __init__(self, symbols: Mapping[str, str] | None = None) -> None:
-        super().__init__({name: _FONT_COMMANDS.sub("", latex) for name, latex in (symbols or {}).items()})
+
+def _from_latex(latex: str) -> str | None:
+    """Letters and their scripts. None for anything richer, such as an accent."""
+    words = _COMMAND.sub(lambda command: _letter(command[1]), _FONTS.sub("", latex)).split()
+    parts = [part for part in map(_symbol, words) if part]
+    return _row(*parts) if len(parts) == len(words) > 0 else None
+
+
+class MathPrinter(Printer):
+    """`symbols` holds LaTeX."""
 
     def name(self, name: str) -> str:
-        text = self.symbols.get(name, name)
-        if indexed := _INDEXED.fullmatch(text):
-            text = "_".join(filter(None, indexed.groups()))
-        parts = _SCRIPTED.fullmatch(text)
-        # Only a single letter takes scripts: band_gap is a name, and not band with a subscript.
-        if not parts or (name not in self.symbols and len(_letter(parts[1])) > 1):
-            return f"{_WORD}{escape(text)}</mtext>"
-        base, below, above = (escape(_letter(part or "")) for part in parts.groups())
-        tag = "m" + "sub" * bool(below) + "sup" * bool(above)
-        scripts = "".join(f'<mi mathvariant="normal">{script}</mi>' for script in (below, above) if script)
-        return f"<{tag}><mi>{base}</mi>{scripts}</{tag}>" if scripts else f"<mi>{base}</mi>"
+        return _from_latex(self.symbols.get(name, "")) or _symbol(name) or f"{_WORD}{escape(name)}</mtext>"
 
     def number(self, number: Number) -> Printed:
         mantissa, _, exponent = digits(number.value).replace("-", "−").partition("e")

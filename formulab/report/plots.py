@@ -28,7 +28,7 @@ from .canvas import (
     outcome,
     plain,
     shown_rows,
-    spans_decades,
+    spans_widely,
     with_unit,
 )
 from .facts import BASELINES, group_errors
@@ -49,7 +49,7 @@ def plot_parity(discovery: Discovery, target: str | None = None, axes: Axes | No
     dots(axes, true, predicted)
     ends = [data.target.values.min(), data.target.values.max()]
     axes.plot(ends, ends, color=INK, lw=0.8)
-    if spans_decades(true, predicted):
+    if spans_widely(true, predicted):
         log_scale(axes, "x", "y")
     name = with_unit(data.target.name, data.target.unit)
     axes.set(xlabel=f"true {name}", ylabel=f"predicted {name}")
@@ -64,13 +64,14 @@ def plot_residuals(discovery: Discovery, target: str | None = None, axes: Axes |
     rows = shown_rows(misses)
     dots(axes, predicted[rows], misses[rows])
     axes.axhline(0, color=INK, lw=0.8)
-    if spans_decades(predicted[rows]):
+    if spans_widely(predicted[rows]):
         log_scale(axes, "x")
     if len(rows):
         worst = rows[np.abs(misses[rows]).argmax()]
         name = data.row_labels[worst] if data.groups is None else data.group_labels[data.groups[worst]]
-        side = "right" if predicted[worst] > np.median(predicted[rows]) else "left"
-        axes.text(predicted[worst], misses[worst], f"  {plain(name, 24)}  ", ha=side, va="center", size=8)
+        side, shift = ("right", -5) if predicted[worst] > np.median(predicted[rows]) else ("left", 5)
+        place = predicted[worst], misses[worst]
+        axes.annotate(plain(name, 24), place, (shift, 3), textcoords="offset points", ha=side, size=8)
     axes.set_xlabel(f"predicted {with_unit(data.target.name, data.target.unit)}")
     if discovery.settings.loss == "relative":
         axes.set_ylabel("predicted / true − 1")
@@ -88,9 +89,10 @@ def plot_sizes(discovery: Discovery, axes: Axes | None = None) -> Figure:
     if discovery.validation:
         curves["held out"] = [size.heldout.error for size in sizes.values() if size.heldout]
     for (name, errors), color in zip(curves.items(), (GREY, BLUE), strict=False):
-        axes.plot(list(sizes), scale * np.array(errors), "o-", color=color, label=name, ms=5, clip_on=False)
+        axes.plot(list(sizes), scale * np.array(errors), "o-", color=color, label=name, ms=5)
     axes.axvline(discovery.size, color=ORANGE, ls=":", label="chosen")
-    if spans_decades(*map(np.array, curves.values())):
+    # On a plain axis, the constant's error would flatten the differences that matter.
+    if spans_widely(*map(np.array, curves.values()), ratio=6):
         log_scale(axes, "y")
     else:
         axes.set_ylim(bottom=0)
@@ -174,7 +176,7 @@ def plot_classes(discovery: Discovery, axes: Axes | None = None) -> Figure:
         axes.set_yticks(range(len(data.target.classes)), [plain(label, 20) for label in data.target.classes])
     for name, descriptor, values in zip("xy", leading, places, strict=False):
         axes.set(**{f"{name}label": with_unit(term_text(descriptor), descriptor.unit)})
-        if spans_decades(values):
+        if spans_widely(values):
             log_scale(axes, name)
     x, y = places
     shown = np.zeros(len(true), dtype=bool)

@@ -53,7 +53,7 @@ def _errors(discovery: Discovery) -> Iterator[str]:
     for own in discovery.comparisons:
         rows.append(("your formula", show(own.error), _cut(expression_text(own.formula.outputs[0].tree), 64)))
         rows.append(("", "", f"({own.kind})"))
-    yield f"Error ({discovery.metric.name})"
+    yield f"Error, as {discovery.metric.name}"
     yield from aligned(rows, right=[1])
     if spread := interval(discovery):
         yield f"  90% prediction interval: {spread}"

@@ -14,15 +14,16 @@ from threadpoolctl import threadpool_limits
 from descriptors.arrays import Array
 
 from ..dataset import Dataset
+from ..errors import LimitError
 from ..fitting.finish import to_formula
 from ..fitting.loss import LOSSES, Loss
 from ..fitting.model import Model
+from ..outcome import each
 from ..search.problem import Term
 from ..selection import select
 from ..settings import Settings
 from .budget import Budget
 from .scores import Score, mean_prediction, predictions, score
-from .terms import each_model
 from .workers import Task
 
 
@@ -81,7 +82,7 @@ class Validation:
         return Validation(
             folds,
             scored(size),
-            {each: scored(each) for each in sizes},
+            {count: scored(count) for count in sizes},
             {name: score(data, loss, values, mean_prediction(data)) for name, values in baselines.items()},
             [result.trial(size).terms for result in results],
         )
@@ -105,7 +106,7 @@ def heldout_score(data: Dataset, loss: Loss, folds: Array, predict: Callable[[in
 def tasks(data: Dataset, settings: Settings, folds: Array, budget: Budget) -> list[Task]:
     """A task for each fold, which gives a `Fold`, and last the one that gives the baselines' predictions."""
     searches = [partial(_run_fold, data, settings, folds == fold, budget) for fold in range(folds.max() + 1)]
-    return [*searches, partial(_run_baselines, data, LOSSES[settings.loss], folds)]
+    return [*searches, partial(_run_baselines, data, LOSSES[settings.loss], folds, budget)]
 
 
 def _run_fold(data: Dataset, settings: Settings, held: Array, budget: Budget) -> Fold:
@@ -121,16 +122,19 @@ def _run_fold(data: Dataset, settings: Settings, held: Array, budget: Budget) ->
         # The final search gives the warnings that concern the user's table.
         warnings.simplefilter("ignore")
         selection = select(train, settings)
-        best = trial(each_model(selection.best))
-        by_size = {size: trial(each_model(found)) for size, found in selection.by_size.items()}
+        best = trial(each(selection.best))
+        by_size = {size: trial(each(found)) for size, found in selection.by_size.items()}
     hurried = settings.max_seconds is not None and settings.max_seconds < budget.share
     return Fold(best, by_size, selection.interrupted, selection.interrupted and hurried)
 
 
-def _run_baselines(data: Dataset, loss: Loss, folds: Array) -> dict[str, Array]:
+def _run_baselines(data: Dataset, loss: Loss, folds: Array, budget: Budget) -> dict[str, Array]:
     from ..baselines.compare import baseline_predictions
 
+    if budget.left < budget.share / 4:
+        # Unlike a search, they cannot stop halfway.
+        raise LimitError("the time limit left too little for them")
     # With one thread the result is the same in any process, and the other cores are in use anyway.
     with threadpool_limits(1):
         found = [baseline_predictions(replace(data, targets=(one,)), folds, loss) for one in data.targets]
-    return {name: np.array([each[name] for each in found], dtype=float) for name in found[0]}
+    return {name: np.array([one[name] for one in found], dtype=float) for name in found[0]}

@@ -35,11 +35,6 @@ class TermSummary(NamedTuple):
     stability: float | None
 
 
-def each_model(found: Model | Sequence[Model]) -> tuple[Model, ...]:
-    """A selection holds one model, or one for each target or class."""
-    return (found,) if isinstance(found, Model) else tuple(found)
-
-
 def summarise_terms(
     models: Sequence[Model], data: Dataset, chosen: Sequence[Sequence[Term]] = ()
 ) -> list[TermSummary]:

@@ -2,6 +2,7 @@ import csv
 import io
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -86,3 +87,12 @@ def test_light_commands_load_no_heavy_library(line, barred):
     loaded = {row.split("|")[-1].strip() for row in log.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"pandas", "pint", "scipy", "sklearn", "matplotlib", *barred}
+
+
+def test_labels_come_last_after_their_probabilities(formulab):
+    score = Formula.from_text("score = d - 2", {"d": "m"}, empirical=True)
+    replace(score, classes=("=short", "long"), label="kind").save("speed.json", overwrite=True)
+    (header, *rows), _ = predicted(formulab, "name,d [m]\na,1\nb,5\nc,\n")
+    assert header[-3:] == ["probability of =short", "probability of long", "predicted kind"]
+    assert [row[-1] for row in rows] == ["'=short", "long", ""]
+    assert float(rows[1][-2]) == pytest.approx(1 / (1 + np.exp(-3)))
