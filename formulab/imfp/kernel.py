@@ -23,7 +23,7 @@ class PennKernel:
     """
 
     def __init__(self, energies: Array, fermi: float, gap: float, refinement: float = 1) -> None:
-        self._lattice = np.linspace(*np.log(PLASMONS), round(400 * refinement))
+        self._lattice = np.log(np.geomspace(PLASMONS[0], PLASMONS[1], round(400 * refinement)))
         plasmons = np.exp(self._lattice) / HARTREE
         # A few gases at a time keep the arrays in the processor's cache.
         blocks = np.array_split(plasmons, round(8 * refinement**2))
