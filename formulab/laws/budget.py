@@ -1,0 +1,59 @@
+"""How much work a table deserves. Most tables follow no short law, and must not pay for the search for one."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..dataset import Dataset
+from .monomials import Monomials
+from .pool import Pool
+from .tree import size
+
+# In the units of `Sample.work`: about microseconds.
+_GLANCE = 2e5
+_GLANCE_PER_ROW = 5e3
+_PER_PART = 6e5
+_SHORT = 2e6
+_LONG = 12e6
+_ROWS_PER_INPUT = 15
+
+
+class Budget:
+    """Errors here are shares of the error of a constant."""
+
+    def __init__(self, data: Dataset, pool: Pool) -> None:
+        self.pool, sample = pool, pool.sample
+        self.glance = min(_GLANCE, _GLANCE_PER_ROW * sample.rows)
+        self.is_experiment = data.groups is None and _vary_independently(sample.values)
+        self.units_suffice = bool(sample.rank and len(Monomials(sample, 10).of(sample.target_dimension)[0]))
+
+    @property
+    def is_spent(self) -> bool:
+        return self.pool.sample.work > max(self.glance, min(_LONG, self._deserved()))
+
+    def _deserved(self) -> float:
+        pool = self.pool
+        error = pool.closest.error / pool.spread
+        if not self.is_experiment and error > 3e-4:
+            return 0
+        if pool.only_noise_since is not None and error < 0.3:
+            # What is left to find is a shorter law than the best, which has to show above the noise.
+            parts = size(pool.laws[0].tree) - 1 if pool.laws else 1
+            return pool.only_noise_since + _PER_PART * min(parts, 5) * (
+                1 if error < 0.06 else 0.3 * (error < 0.15)
+            )
+        if error < 3e-3 or (self.units_suffice and error < 0.3):
+            return _LONG if self.is_experiment else _SHORT
+        # A law that oscillates looks like noise until it is found, but it leaves a trend or a pattern.
+        return _SHORT if error < 0.3 or (self.units_suffice and error < 0.9 and pool.has_pattern) else 0
+
+
+def _vary_independently(values: np.ndarray) -> bool:
+    """Whether the rows fill the space of the inputs. Where inputs move together, many shapes fit alike."""
+    varying = values[np.ptp(values, axis=1) > 0]
+    inputs, rows = varying.shape
+    if not inputs or rows < _ROWS_PER_INPUT * (inputs + 1):
+        return False
+    ranks = np.array([np.searchsorted(np.sort(row), row) for row in varying])
+    weakest = np.linalg.eigvalsh(np.atleast_2d(np.corrcoef(ranks)))[0]
+    return bool(weakest > 0.6 * (1 - np.sqrt(inputs / rows)) ** 2)

@@ -1,0 +1,87 @@
+"""A finished tree as a Model: descriptors in the table's own units, with each constant's unit worked out."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+import numpy as np
+import sympy
+
+from descriptors.descriptor import ONE, Constant, Descriptor, as_descriptor
+from descriptors.operators import COS, EXP, LOG, SIN, TANH, Operator
+from descriptors.quantity import conversion_factor
+from descriptors.units import DIMENSIONLESS, Unit, exact
+
+from ..fitting.model import Model
+from ..fitting.prototype import PLAIN
+from ..search.factors import product as multiplied
+from ..search.problem import Term
+from .numbers import exact_number
+from .sample import Sample
+from .tree import Factor, Product, Sum
+
+
+def _no_unit(_: Unit) -> Unit:
+    return DIMENSIONLESS
+
+
+def _asin(x: sympy.Expr) -> sympy.Expr:
+    return sympy.asin(x)
+
+
+def _acos(x: sympy.Expr) -> sympy.Expr:
+    return sympy.acos(x)
+
+
+def _cosh(x: sympy.Expr) -> sympy.Expr:
+    return sympy.cosh(x)
+
+
+OPERATORS = {"exp": EXP, "ln": LOG, "sin": SIN, "cos": COS, "tanh": TANH} | {
+    name: Operator(name, form, _no_unit, "dimensionless")
+    for name, form in (("asin", _asin), ("acos", _acos), ("cosh", _cosh))
+}
+
+
+def to_model(tree: Sum, sample: Sample) -> Model:
+    """Each product of the outermost sum is a term."""
+    unit, terms, coefficients, numbers = sample.target_unit, [], [], {}
+    for position, product in enumerate(tree):
+        descriptor = _descriptor(product, sample)
+        terms.append(Term(descriptor))
+        coefficients.append(product.coefficient * (descriptor.unit / unit).scale)
+        if descriptor.unit.dimension == unit.dimension and (number := exact_number(product.coefficient)):
+            numbers[position] = number * conversion_factor(descriptor.unit.factor_to(unit))
+    return Model(PLAIN.giving(unit), tuple(terms), np.array(coefficients), numbers)
+
+
+def _descriptor(product: Product, sample: Sample) -> Descriptor:
+    """The product without its coefficient."""
+    powers: dict[Descriptor, Fraction] = dict(zip(sample.variables, map(exact, product.powers), strict=True))
+    for factor in product.factors:
+        base = _base(factor, sample)
+        powers[base] = powers.get(base, Fraction()) + exact(factor.exponent)
+    return multiplied(powers)
+
+
+def _base(factor: Factor, sample: Sample) -> Descriptor:
+    unit = DIMENSIONLESS if factor.function else _descriptor(factor.terms[0], sample).unit
+    first, *others = sorted(factor.terms, key=lambda term: term.coefficient < 0)
+    total = _scaled(first, sample, unit)
+    for term in others:
+        size = _scaled(term._replace(coefficient=abs(term.coefficient)), sample, unit)
+        total = total + size if term.coefficient > 0 else total - size
+    return OPERATORS[factor.function](total) if factor.function else total
+
+
+def _scaled(product: Product, sample: Sample, unit: Unit) -> Descriptor:
+    """The product with its coefficient, as a quantity of the dimension of `unit`."""
+    descriptor = _descriptor(product, sample)
+    if descriptor.unit.dimension != unit.dimension:
+        own = unit / descriptor.unit
+        coefficient: Descriptor = Constant(own, product.coefficient / own.scale)
+    elif (number := exact_number(product.coefficient)) == 1:
+        return descriptor
+    else:
+        coefficient = as_descriptor(product.coefficient if number is None else number)
+    return coefficient if descriptor == ONE else coefficient * descriptor

@@ -1,0 +1,58 @@
+"""The description length of a law, in nats, on the scale of the search for sums."""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+
+from descriptors.arrays import Array
+from descriptors.units import exact
+
+from ..search.prices import exponent_price
+from .numbers import number_price
+from .sample import Sample
+from .tree import Product, Sum
+
+FITTED = 3.5
+_DEAREST_NUMBER = 2.5
+# A constant with a unit also says that the table lacks a quantity.
+WITH_UNIT = FITTED + 1
+FUNCTION = 2.0
+JOIN = 1.1
+
+
+@lru_cache(maxsize=4096)
+def power_price(exponent: float) -> float:
+    return exponent_price(exact(abs(exponent)))
+
+
+def input_price(sample: Sample) -> float:
+    """What it costs to name an input, and to multiply or divide by it."""
+    return math.log(max(2, sample.inputs)) + JOIN
+
+
+def left_open(sample: Sample) -> float:
+    """The share of a product's powers that are still to be chosen once its dimension is given."""
+    return (sample.inputs - sample.rank + 0.5) / (sample.inputs + 0.5)
+
+
+def product_price(product: Product, sample: Sample, wanted: Array) -> float:
+    price = sum(input_price(sample) + power_price(power) for power in product.powers if power)
+    if sample.is_pure(product, wanted):
+        number = number_price(product.coefficient)
+        price = price * left_open(sample) + (min(number, _DEAREST_NUMBER) if number < math.inf else FITTED)
+    else:
+        price += WITH_UNIT
+    for factor in product.factors:
+        price += FUNCTION * bool(factor.function) + power_price(factor.exponent)
+        price += sum_price(factor.terms, sample, sample.inside(factor))
+    return price
+
+
+def sum_price(terms: Sum, sample: Sample, wanted: Array) -> float:
+    return JOIN * (len(terms) - 1) + sum(product_price(term, sample, wanted) for term in terms)
+
+
+def law_price(tree: Sum, sample: Sample) -> float:
+    """A sum of descriptors gets its intercept for nothing, so a law gets one constant for nothing too."""
+    return max(0.0, sum_price(tree, sample, sample.target_dimension) - WITH_UNIT)

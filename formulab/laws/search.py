@@ -1,0 +1,145 @@
+"""The search for a law: seeds from linear shapes, then growth, in stages that each look wider."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import islice, product
+from typing import NamedTuple
+
+import numpy as np
+
+from ..dataset import Dataset
+from ..fitting.model import Model
+from ..search.operators import is_permitted
+from ..settings import Settings
+from .budget import Budget
+from .export import to_model
+from .growth import Growth
+from .network import Network
+from .pool import Pool
+from .sample import Sample
+from .seeds import OUTERS, SUM, Reach, power_law, prefactors, product_seeds, sum_seeds
+from .snapping import finish, fitted_coefficients
+from .terms import Vocabulary
+from .tree import Sum, size
+from .words import Words
+
+_SEARCH_ROWS = 300
+_FINAL_ROWS = 1500
+_FINALISTS = 6
+# A law this many nats behind on the search's rows may still win on all of them.
+_CLOSE = 12
+_MOST_INPUTS = 24
+_SHORT_LAW = 2
+
+
+class Law(NamedTuple):
+    """A candidate. `price` is its whole description length in nats; `candidates` counts all weighed so far."""
+
+    model: Model
+    price: float
+    candidates: int
+
+
+class Stage(NamedTuple):
+    """`rounds` times, the closest tree of each size up to `largest` is grown."""
+
+    breadth: int
+    products: Reach
+    sums: Reach
+    rounds: int
+    largest: int
+
+
+_STAGES = (
+    Stage(1, Reach(3, 2, 200), Reach(4, 2, 0), 2, 4),
+    Stage(3, Reach(4, 3, 600), Reach(5, 2, 300), 3, 7),
+    Stage(7, Reach(4, 6, 1000), Reach(6, 3, 700), 40, 11),
+)
+
+
+def find_laws(data: Dataset, settings: Settings, stop: Callable[[], bool]) -> Iterator[Law]:
+    """Laws that the one numeric target of `data` may follow, the cheapest first. `stop` ends the search."""
+    if not 0 < len(data.inputs) <= _MOST_INPUTS or settings.max_terms == 0:
+        return
+    with np.errstate(all="ignore"):
+        sample = Sample(data, settings.loss, _SEARCH_ROWS)
+        if sample.rows < sample.inputs + 4 or not np.ptp(sample.target) or not sample.is_in_range:
+            return
+        pool = Pool(sample)
+        budget = Budget(data, pool)
+        for _ in _steps(pool):
+            if pool.is_exact or budget.is_spent or stop():
+                break
+        # Fits that never came down to the noise are approximations, and only a short one is worth having.
+        pool.finish(1, _SHORT_LAW if pool.only_noise_since is None else pool.largest)
+        laws = list(islice(_published(pool, data, settings), 1))
+    yield from laws
+
+
+def _steps(pool: Pool) -> Iterator[None]:
+    """Does the search, pausing wherever it may end."""
+    sample = pool.sample
+    pool.consider(power_law(sample, weighting) for weighting in range(len(sample.weightings)))
+    outside = prefactors(sample, pool.closest.tree())
+    pool.finish(1)
+    yield
+    for stage in _STAGES:
+        vocabulary = Vocabulary(sample, stage.breadth)
+        words = Words(vocabulary)
+        yield
+        pool.consider(product_seeds(sample, words, pool.closest.weighting, stage.products))
+        yield
+        for outer, prefactor in product(OUTERS, outside):
+            if outer == SUM or prefactor.is_constant or stage.breadth > 1:
+                pool.consider(sum_seeds(vocabulary, outer, prefactor, pool.closest.weighting, stage.sums), 1)
+                yield
+            if prefactor is outside[0] and outer == SUM:
+                yield from _grow(pool, pool.closest.tree(), vocabulary, words)
+        for _ in range(stage.rounds):
+            for parts in range(1, min(stage.largest, pool.largest) + 1):
+                if (tree := pool.next_of_size(parts)) is not None:
+                    yield from _grow(pool, tree, vocabulary, words)
+            if pool.only_noise_since is None:
+                yield from _grow(pool, pool.closest.tree(), vocabulary, words, 0)
+
+
+def _grow(pool: Pool, tree: Sum, vocabulary: Vocabulary, words: Words, count: int = 2) -> Iterator[None]:
+    if not tree:
+        return
+    growth = Growth(tree, vocabulary, words)
+    larger = list(growth.larger(count))
+    pool.observe(growth)
+    yield
+    pool.consider(larger if count else ())
+    yield
+    pool.consider(growth.smaller(), 0)
+    yield
+
+
+def _published(pool: Pool, data: Dataset, settings: Settings) -> Iterator[Law]:
+    """The best laws first, judged again on more rows, with their constants fitted to the user's loss."""
+    is_noise = pool.only_noise_since is not None or pool.closest.error < 1e-5 * pool.spread
+    laws = [
+        law
+        for law in pool.laws
+        if law.error < 2 * pool.closest.error and (is_noise or size(law.tree) <= _SHORT_LAW)
+    ]
+    if not laws:
+        return
+    if len(data) > _SEARCH_ROWS and not pool.is_exact:
+        more = Sample(data, settings.loss, _FINAL_ROWS)
+        close = [law for law in laws[:_FINALISTS] if law.score < laws[0].score + _CLOSE]
+        laws = sorted(filter(None, (finish(law.tree, more) for law in close)))
+    final = Sample(data, settings.loss, _FINAL_ROWS, only_loss=True)
+    for law in laws:
+        network = Network(law.tree, final)
+        if not np.isfinite(network.error):
+            continue
+        model = to_model(network.fit(fitted_coefficients(network), 30, 1e-9).tree(), final)
+        if (
+            model.size <= (settings.max_terms or model.size)
+            and all(is_permitted(term.descriptor, settings) for term in model.terms)
+            and np.isfinite(model.predict(data.columns)).all()
+        ):
+            yield Law(model, law.price, pool.sample.screened)

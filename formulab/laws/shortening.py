@@ -1,0 +1,133 @@
+"""Writing a law as briefly as it can be: what to take out of each bracket, and what to multiply in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from descriptors.arrays import Array
+
+from .pricing import input_price, sum_price
+from .sample import Sample
+from .tree import Factor, Product, Sum, outline, products, tidy
+
+
+def shortest(tree: Sum, sample: Sample, wanted: Array | None = None) -> Sum:
+    """An equal sum, in which the first term of each bracket has the coefficient 1 or -1."""
+    due = sample.target_dimension if wanted is None else wanted
+    written = tuple(_shortest_product(product, sample, due) for product in tidy(tree))
+    options = [written]
+    if len(written) > 1:
+        options.append((_shortest_product(_gathered(written), sample, due),))
+    return min(
+        map(tidy, [*options, *_multiplied_out(written)]), key=lambda terms: _length(terms, sample, due)
+    )
+
+
+def _length(terms: Sum, sample: Sample, wanted: Array) -> float:
+    """The price, with ties settled as people write: few symbols, and no fractions within fractions."""
+    inner = [product for term in terms for factor in term.factors for product in factor.terms]
+    brackets = [factor for term in terms for factor in term.factors if not factor.function]
+    powers = np.array([product.powers for product in products(terms)]).reshape(-1, sample.inputs)
+    sample.spend(25 + 10 * len(powers))
+    return (
+        sum_price(terms, sample, wanted)
+        + 0.5 * np.count_nonzero(powers)
+        + 0.3 * len(inner)
+        + input_price(sample) * sum(map(_stacking, brackets))
+        + 20 * np.count_nonzero(powers[:, sample.has_zero] < 0)
+    )
+
+
+def _stacking(bracket: Factor) -> float:
+    """How much a bracket would gain by losing its fractions, as 1 - 1/x does, and 1/(1 + K/x)."""
+    fractions = [term for term in bracket.terms if min(term.powers) < 0]
+    reciprocals = sum(max(term.powers) <= 0 for term in fractions)
+    return 1.5 * (reciprocals == 1) + 1.2 * (bracket.exponent == -1 and len(fractions) == 1)
+
+
+def _gathered(terms: Sum) -> Product:
+    """The terms in a bracket, behind the factors that all of them have."""
+
+    def key(factor: Factor) -> object:
+        return factor.function, outline(factor.terms), factor.exponent
+
+    shared = set.intersection(*({key(factor) for factor in term.factors} for term in terms))
+    inside = tuple(t._replace(factors=tuple(f for f in t.factors if key(f) not in shared)) for t in terms)
+    return terms[0].constant().holding(*(f for f in terms[0].factors if key(f) in shared), Factor("", inside))
+
+
+def _multiplied_out(terms: Sum) -> Iterator[Sum]:
+    """The sum with one of its brackets, or squares of a bracket, written out."""
+    for place, product in enumerate(terms):
+        for at, (function, inside, exponent) in enumerate(product.factors):
+            if not function and exponent in (1, 2):
+                parts: Sum = (product._replace(factors=product.factors[:at] + product.factors[at + 1 :]),)
+                for _ in range(int(exponent)):
+                    parts = tuple(part.times(term) for part in parts for term in inside)
+                yield tidy(terms[:place] + parts + terms[place + 1 :]) or terms
+
+
+def _shortest_product(product: Product, sample: Sample, wanted: Array) -> Product:
+    for at in range(len(product.factors)):
+        factor = product.factors[at]
+        if factor.function:
+            terms = shortest(factor.terms, sample, sample.inside(factor))
+            product = _oriented(product, at, terms)
+        else:
+            terms = tuple(_shortest_product(term, sample, sample.inside(factor)) for term in factor.terms)
+            terms = min(
+                [terms, *_multiplied_out(terms)], key=lambda t: _length(t, sample, sample.dimension(t[0]))
+            )
+            product = _with_terms(product, at, terms)
+            product = min(_extractions(product, at, sample), key=lambda p: _length((p,), sample, wanted))
+    return product
+
+
+def _with_terms(product: Product, at: int, terms: Sum) -> Product:
+    factors = (*product.factors[:at], product.factors[at]._replace(terms=terms), *product.factors[at + 1 :])
+    return product._replace(factors=factors)
+
+
+def _oriented(product: Product, at: int, terms: Sum) -> Product:
+    """An odd or even function starts with a positive term."""
+    function, _, exponent = product.factors[at]
+    if function in ("exp", "ln", "acos") or not terms or terms[0].coefficient > 0 or exponent % 1:
+        return _with_terms(product, at, terms)
+    sign = 1 if function in ("cos", "cosh") else (-1) ** int(exponent)
+    return _with_terms(product.scaled(sign), at, tuple(term.scaled(-1) for term in terms))
+
+
+def _extractions(product: Product, at: int, sample: Sample) -> Iterator[Product]:
+    """The product with each likely monomial moved out of its bracket `at`, and each term leading it."""
+    _, terms, exponent = product.factors[at]
+    powers = np.array([term.powers for term in terms])
+    low, high = powers.min(axis=0), powers.max(axis=0)
+    absorbing = -np.array(product.powers) / exponent
+    shifts = [low, np.clip(0, low, high), *powers, high, absorbing, np.where(low < high, absorbing, low)]
+    movable = sample.positive if exponent % 1 else np.ones(sample.inputs, bool)
+    rounded = (np.round(shift * movable, 12) + 0.0 for shift in shifts)
+    for shift in dict.fromkeys(tuple(s.tolist()) for s in rounded if not (s[~sample.positive] % 1).any()):
+        moved = Product(1.0, shift)
+        inside = [term.times(moved.raised(-1)) for term in terms]
+        for lead in _leads(inside, sample):
+            size = abs(inside[lead].coefficient)
+            # A difference to an odd power takes the product's sign. Any other bracket starts with a plus.
+            is_difference = len({term.coefficient > 0 for term in inside}) > 1
+            sign = np.sign(
+                product.coefficient if exponent % 2 and is_difference else inside[lead].coefficient
+            )
+            size *= 1 if exponent % 1 else float(sign)
+            ordered = (inside[lead], *inside[:lead], *inside[lead + 1 :])
+            divided = tuple(term._replace(coefficient=term.coefficient / size) for term in ordered)
+            yield _with_terms(product, at, divided).times(moved.scaled(size).raised(exponent))
+
+
+def _leads(terms: list[Product], sample: Sample) -> list[int]:
+    """One term of each dimension and coefficient, the simplest first."""
+    order = sorted(range(len(terms)), key=lambda at: (len(terms[at].factors), np.abs(terms[at].powers).sum()))
+    kinds = {
+        (*sample.dimension(terms[at]).round(6), f"{abs(terms[at].coefficient):.2g}"): at for at in order[::-1]
+    }
+    return sorted(kinds.values(), key=order.index)

@@ -1,0 +1,173 @@
+"""From a fit with loose numbers to a law: exponents become fractions, and coefficients pure numbers."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from descriptors.arrays import Array
+
+from ..search.judge import Judge
+from ..search.projection import Projection
+from .network import LARGEST_EXPONENT, Network
+from .numbers import number_price, simplest_near
+from .pricing import input_price, law_price, power_price
+from .sample import Sample
+from .shortening import shortest
+from .tree import Sum, replaced, tidy
+
+_DENOMINATORS = (1, 2, 3, 4, 5, 6, 7, 10, 100, 1000, 10**4, 10**6)
+# How far an exponent may be from its fitted value where the data say nothing.
+_PRIOR = 3.0
+# Beyond this move, the other numbers no longer follow in a straight line.
+_SMALL_MOVE = 0.12
+
+
+class Finished(NamedTuple):
+    """A law with its price. `score` adds the misfit, so a lower one is better."""
+
+    score: float
+    price: float
+    error: float
+    is_exact: bool
+    tree: Sum
+
+
+def finish(tree: Sum, sample: Sample) -> Finished | None:
+    """The simplest law that the rows cannot tell from `tree`; None if that leaves nothing."""
+    for _ in range(3):
+        network = _pruned(Network(tree, sample))
+        if not (tree := tidy(_with_fractions(network))):
+            return None
+        if (snapped := Network(tree, sample)).error == math.inf:
+            return None
+        if len(snapped.numbers) == len(network.numbers):
+            break
+    for _ in range(2):
+        if not (tree := shortest(tree, sample)):
+            return None
+        network = _with_pure_numbers(Network(tree, sample))
+        if (tree := tidy(network.tree())) == network.tree():
+            break
+    return _judged(Network(tree, sample)) if tree else None
+
+
+def fitted_coefficients(network: Network) -> Array:
+    """Marks the coefficients that are not exact numbers."""
+    sample, free = network.sample, network.coefficients.copy()
+    for at, (product, due) in enumerate(zip(network.products, sample.due(network.tree()), strict=True)):
+        free[at] &= number_price(product.coefficient) == math.inf or not sample.is_pure(product, due)
+    return free
+
+
+def _judged(network: Network) -> Finished | None:
+    sample, tree = network.sample, network.tree()
+    if network.error == math.inf:
+        return None
+    slopes = network.derivatives(fitted_coefficients(network))
+    problem = sample.problem(network.weight * (sample.target - network.predicted), np.ones(sample.rows))
+    fit, price = Projection(problem, slopes, [0] * len(slopes)), law_price(tree, sample)
+    caution = 0 if network.is_exact else Judge(1, cautious=True).misfit(fit) - Judge(1).misfit(fit)
+    score = sample.evidence * (math.log(network.error) + caution) + price
+    return Finished(score, price, network.error, network.is_exact, tree)
+
+
+def _pruned(network: Network) -> Network:
+    """The fit without the terms that change the result by far less than its error."""
+    network.fit(network.loose, 20, 1e-4)
+    while True:
+        effects = np.linalg.norm(network.slopes()[1], axis=1)
+        tree = tidy(replaced(network.tree(), int(effects.argmin())))
+        if not effects.min() < 3 * network.error or not tree:
+            return network
+        smaller = Network(tree, network.sample)
+        if not smaller.fit(smaller.loose).error < 1.1 * network.error:
+            return network
+        network = smaller
+
+
+def _with_fractions(network: Network) -> Sum:
+    """Fixes the best-known exponent first, and moves the other numbers to make up for it."""
+    free, dues = network.loose, network.sample.due(network.tree())
+    while (free & network.exponents).any() and network.error < math.inf:
+        numbers, covariance = network.numbers.copy(), network.covariance(free, _PRIOR)
+        for position, due in enumerate(dues):
+            numbers, covariance = _with_dimension(network, position, due, numbers, covariance)
+        before = free.sum()
+        while len(open_ := np.flatnonzero(free & network.exponents)):
+            at = open_[covariance[open_, open_].argmin()]
+            variance = max(covariance[at, at], 0) + 1e-20
+            fraction = _fraction_near(numbers[at], variance, network.sample)
+            move, pull = fraction - numbers[at], covariance[at] / variance * free * (variance > 1e-19)
+            if variance > _SMALL_MOVE**2 and free.sum() < before:
+                break
+            numbers, covariance = numbers + move * pull, covariance - np.outer(pull, covariance[at])
+            numbers[at], free[at] = fraction, False
+            network.sample.spend(20)
+            if np.abs(move * pull[len(dues) :]).max() > _SMALL_MOVE:
+                break
+        _refit(network, free, numbers)
+    return network.tree() if network.error < math.inf else ()
+
+
+def _refit(network: Network, free: Array, numbers: Array) -> None:
+    """Fits from `numbers`, or from the free ones as they were if the straight line has led astray."""
+    unmoved = np.where(free, network.numbers, numbers)
+    network.move(unmoved)
+    error = network.error
+    network.move(numbers)
+    if not network.error <= error:
+        network.move(unmoved)
+    network.fit(free, 15, 1e-4)
+
+
+def _with_dimension(
+    network: Network, position: int, due: Array, numbers: Array, covariance: Array
+) -> tuple[Array, Array]:
+    """The numbers given that this product's coefficient is a pure number, if the data allow that."""
+    sample = network.sample
+    rule = np.zeros((len(numbers), len(due)))
+    first = len(network.products) + position * sample.inputs
+    rule[first : first + sample.inputs] = sample.dimensions
+    for at, (host, function, members) in enumerate(network.links):
+        if host == position and not function:
+            rule[network.first_exponent + at] = sample.dimension(network.products[members[0]])
+    gap, pull = due - numbers @ rule, covariance @ rule
+    spread = rule.T @ pull
+    precision = np.linalg.inv(spread + (1e-18 + 1e-10 * np.abs(spread).max()) * np.eye(len(due)))
+    sample.spend(30)
+    if not gap @ precision @ gap < 8 + 2 * sample.rank:
+        return numbers, covariance
+    return numbers + pull @ precision @ gap, covariance - pull @ precision @ pull.T
+
+
+def _fraction_near(value: float, variance: float, sample: Sample) -> float:
+    def cost(fraction: float) -> float:
+        misfit = sample.evidence / 2 * math.log1p((fraction - value) ** 2 / variance / sample.rows)
+        return misfit + (power_price(fraction) if fraction else -input_price(sample))
+
+    value = float(np.clip(np.nan_to_num(value), -LARGEST_EXPONENT, LARGEST_EXPONENT))
+    return min(sorted({-1.0, 0.0, 1.0, *(round(value * base) / base for base in _DENOMINATORS)}), key=cost)
+
+
+def _with_pure_numbers(network: Network) -> Network:
+    """Snaps coefficients, the best-known first. One with a unit may stand for anything, so it stays."""
+    sample, free = network.sample, network.coefficients.copy()
+    dues = sample.due(network.tree())
+    waiting = [at for at, due in enumerate(dues) if free[at] and sample.is_pure(network.products[at], due)]
+    while True:
+        network = Network(network.fit(free, 15, 1e-6).tree(), sample)
+        if not waiting or network.error == math.inf:
+            return network
+        spreads = np.sqrt(np.diag(network.covariance(free, _PRIOR))) + 1e-13
+        for at in sorted(waiting, key=lambda at: spreads[at]):
+            product = network.products[at]
+            if spreads[at] < 0.25 and (number := simplest_near(product.coefficient, spreads[at])):
+                network = Network(replaced(network.tree(), at, product._replace(coefficient=number)), sample)
+                free[at] = False
+                waiting.remove(at)
+                break
+        else:
+            return network
