@@ -12,11 +12,12 @@ import numpy as np
 
 from .arrays import Array, Columns
 from .blocks import PURE, Block, by_complexity, gathered, lawful_blocks
-from .descriptor import Applied, Descriptor, apply
+from .descriptor import Descriptor, apply
 from .errors import FormulabError, LimitError
+from .evaluation import applied, better_swapped, probed
 from .fingerprints import fingerprints, first_alike, undefined_and_constant
 from .grammar import FIRST, Grammar, Series
-from .operators import ADD, DISTANCE, DIVIDE, SUBTRACT, Operator, signature
+from .operators import Operator, signature
 from .sizes import count_candidates
 from .units import Powers, Unit
 
@@ -28,7 +29,6 @@ _CHUNK_VALUES = 2**19
 class _Members(NamedTuple):
     """One entry for each member. A given descriptor is its own maker; else the maker is an operator."""
 
-    values: Array
     prints: Array
     complexity: Array
     unit: Array
@@ -37,6 +37,15 @@ class _Members(NamedTuple):
 
     def pick(self, which: Array) -> _Members:
         return _Members(*(field[which] for field in self))
+
+    @staticmethod
+    def joined(parts: Sequence[_Members]) -> _Members:
+        return _Members(*map(np.concatenate, zip(_NONE, *parts, strict=True)))
+
+
+_NONE = _Members(
+    np.empty((0, 2)), np.empty(0, int), np.empty(0, int), np.empty(0, object), np.empty((0, 2), int)
+)
 
 
 class Pool:
@@ -48,6 +57,7 @@ class Pool:
     Attributes:
         series: The positions of the members of each series.
         dropped: How many candidates were "undefined", "constant" or "repeated".
+        probed: The members' values on the rows and then on the probes.
 
     `probes` are further rows, which drop nothing. A member is NaN there if it has a pole among the rows.
     """
@@ -70,6 +80,7 @@ class Pool:
         self.series: dict[str, Array] = {}
         self.dropped: Counter[str] = Counter()
         self._units: dict[Unit, int] = {}
+        self._members, self.probed = _NONE, np.empty((0, self._width))
         self.add(FIRST, sorted(descriptors, key=lambda member: (member.complexity, sorted(member.names))))
         for series in grammar:
             self.grow(series)
@@ -94,12 +105,7 @@ class Pool:
     @property
     def values(self) -> Array:
         """Shape (members, rows), each in the member's own unit."""
-        return self._members.values[:, : self.rows]
-
-    @property
-    def probed(self) -> Array:
-        """The values on the rows and then on the probes."""
-        return self._members.values
+        return self.probed[:, : self.rows]
 
     @property
     def complexity(self) -> Array:
@@ -123,14 +129,13 @@ class Pool:
 
     def add(self, name: str, descriptors: Sequence[Descriptor], keep_repeats: bool = False) -> None:
         """Adds ready descriptors as the series `name`."""
-        values = np.empty((len(descriptors), self._width))
-        for row, descriptor in zip(values, descriptors, strict=True):
-            row[:] = self.probe(descriptor)
+        values = np.array([self.probe(descriptor) for descriptor in descriptors]).reshape(-1, self._width)
         complexity = np.array([descriptor.complexity for descriptor in descriptors], dtype=int)
         units = np.array([self._unit_id(descriptor.unit) for descriptor in descriptors], dtype=int)
-        operands = np.zeros((len(descriptors), 2), dtype=int)
-        makers = np.array(descriptors, object)
-        self._admit(name, [self._screen(values, complexity, units, makers, operands)], keep_repeats)
+        operands = np.column_stack([np.arange(len(descriptors))] * 2)
+        given = self._screen(values, complexity, units, np.array(descriptors, object), operands)
+        positions = self._admit(name, given, keep_repeats)
+        self.probed[positions] = values[self._members.operands[positions, 0]]
 
     def grow(self, series: Series) -> None:
         """Builds one more series, simplest members first."""
@@ -140,15 +145,21 @@ class Pool:
                 f"series {series.name} has {size:,} descriptors on {self.rows:,} rows, "
                 f"past the limit of {MAX_VALUES:,} values"
             )
+        # Values are computed twice, so that the repeats, which are most of a large series, are never stored.
         parts = []
         for block in blocks:
-            combinations = block.combinations()
-            for chunk in np.array_split(combinations, 1 + block.size * self._width // _CHUNK_VALUES, axis=1):
-                values, units, operands = self._apply(block.operator, chunk)
+            for chunk in self._chunks(block.combinations()):
+                values, operands = self.evaluate(block.operator, chunk)
                 complexity = 1 + self.complexity[operands].sum(axis=0)
+                units, _ = self._signatures(block.operator, operands)
                 makers = np.full(len(values), block.operator, dtype=object)
                 parts.append(self._screen(values, complexity, units, makers, operands[[0, -1]].T))
-        self._admit(series.name, parts)
+        positions = self._admit(series.name, _Members.joined(parts))
+        makers = np.array([id(maker) for maker in self._members.maker[positions]])
+        for operator in {id(block.operator): block.operator for block in blocks}.values():
+            for chunk in self._chunks(positions[makers == id(operator)]):
+                operands = self._members.operands[chunk, : operator.arity].T
+                self.probed[chunk] = applied(operator, self._arguments(operator, operands), self.rows)
 
     def blocks(self, series: Series) -> list[Block]:
         """The candidates of `series`, unbuilt."""
@@ -170,22 +181,17 @@ class Pool:
 
     def evaluate(self, operator: Operator, operands: Array) -> tuple[Array, Array]:
         """The values of candidates on rows and probes, and their operands in the order that was used."""
-        values, _, operands = self._apply(operator, operands, units=False)
+        arguments = self._arguments(operator, operands)
+        values = applied(operator, arguments, self.rows)
+        if len(swap := better_swapped(operator, arguments, values[:, : self.rows])):
+            operands = operands.copy()
+            operands[:, swap] = operands[::-1, swap]
+            values[swap] = applied(operator, self._arguments(operator, operands[:, swap]), self.rows)
         return values, operands
 
     def probe(self, descriptor: Descriptor) -> Array:
         """The values of any descriptor on the rows and probes."""
-        if not isinstance(descriptor, Applied):
-            return np.broadcast_to(descriptor.evaluate(self.columns), self._width)
-        arguments = [self.probe(argument) for argument in descriptor.arguments]
-        return self._mark_poles(
-            descriptor.operator, descriptor.combine(*arguments)[None], arguments[-1][None]
-        )[0]
-
-    def _mark_poles(self, operator: Operator, values: Array, last_argument: Array) -> Array:
-        if self._width > self.rows and (operator is DIVIDE or (operator.exponent or 0) < 0):
-            values[~has_one_sign(last_argument), self.rows :] = np.nan
-        return values
+        return probed(descriptor, self.columns, self.rows, self._width)
 
     def build(self, operator: Operator, operands: Array) -> Descriptor:
         return apply(operator, *(self[position] for position in operands))
@@ -210,32 +216,15 @@ class Pool:
     def _unit_id(self, unit: Unit) -> int:
         return self._units.setdefault(unit, len(self._units))
 
-    def _apply(self, operator: Operator, operands: Array, units: bool = True) -> tuple[Array, Array, Array]:
-        arguments = list(self.probed[operands])
-        ids = np.zeros(operands.shape[1], dtype=int)
-        if units or operator.takes != "any":
-            ids, factors = self._signatures(operator, operands)
-            if (factors != 1).any():
-                arguments = [
-                    values * factor[:, None] for values, factor in zip(arguments, factors.T, strict=True)
-                ]
-        values = np.array(operator.evaluate(*arguments), dtype=float, copy=None)
-        if operator in (ADD, SUBTRACT, DISTANCE):
-            # What cancels is zero, whatever rounding the conversion of units left.
-            values[np.abs(values) < 1e-13 * np.abs(arguments[0])] = 0
-        self._mark_poles(operator, values, arguments[-1])
-        if operator.symmetric and operator is not ADD:
-            # a - b or b - a: keep the one that is mostly positive, whose roots may exist.
-            flip = np.flatnonzero(values[:, : self.rows].sum(axis=1) < 0)
-            if len(flip) and np.allclose(
-                operator.evaluate(*(side[flip[0], : self.rows] for side in arguments[::-1])),
-                -values[flip[0], : self.rows],
-                atol=1e-9 * np.abs(values[flip[0], : self.rows]).max(),
-            ):
-                operands = operands.copy()
-                operands[:, flip] = operands[::-1, flip]
-                values[flip], ids[flip], _ = self._apply(operator, operands[:, flip], units)
-        return values, ids, operands
+    def _chunks(self, candidates: Array) -> list[Array]:
+        return np.array_split(candidates, 1 + candidates.shape[-1] * self._width // _CHUNK_VALUES, axis=-1)
+
+    def _arguments(self, operator: Operator, operands: Array) -> list[Array]:
+        """The operands' values, converted as the operator needs them."""
+        arguments = self.probed[operands]
+        if operator.takes != "any":
+            arguments *= self._signatures(operator, operands)[1].T[:, :, None]
+        return list(arguments)
 
     def _signatures(self, operator: Operator, operands: Array) -> tuple[Array, Array]:
         units = list(self._units)
@@ -243,41 +232,28 @@ class Pool:
         keys = of_operands[0] * len(units) + of_operands[-1]
         _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
         found: list[Any] = [signature(operator, *(units[i] for i in of_operands[:, at])) for at in first]
-        # An operator's own unit rule may refuse; NaN factors make those candidates undefined.
-        found = [entry or (units[0], (np.nan,) * len(operands)) for entry in found]
-        ids = np.array([self._unit_id(unit) for unit, _ in found], dtype=int)
+        # An operator's own unit rule may refuse. Those candidates get no unit, and count as undefined.
+        ids = np.array([self._unit_id(entry[0]) if entry else -1 for entry in found], dtype=int)
+        found = [entry or (None, (np.nan,) * len(operands)) for entry in found]
         return ids[inverse], np.array([factors for _, factors in found]).reshape(-1, len(operands))[inverse]
 
     def _screen(self, values: Array, *facts: Array) -> _Members:
+        candidates = _Members(fingerprints(values[:, : self.rows]), *facts)
         undefined, constant = undefined_and_constant(values[:, : self.rows])
-        self.dropped.update(undefined=int(undefined.sum()), constant=int(constant.sum()))
-        return _Members(values, fingerprints(values[:, : self.rows]), *facts).pick(~undefined & ~constant)
+        undefined |= candidates.unit < 0
+        self.dropped.update(undefined=int(undefined.sum()), constant=int((constant & ~undefined).sum()))
+        return candidates.pick(~undefined & ~constant)
 
-    def _admit(self, name: str, parts: list[_Members], keep_repeats: bool = False) -> None:
+    def _admit(self, name: str, new: _Members, keep_repeats: bool = False) -> Array:
+        """Appends those that repeat no simpler one, and gives their positions. The caller fills in values."""
         if name in self.series:
             raise FormulabError(f"the pool already has a series {name}")
-        known = len(self) if self.series else 0
-        if self.series:
-            parts.insert(0, self._members)
-        complexity = np.concatenate([part.complexity for part in parts])
-        order = np.r_[:known, known + np.argsort(complexity[known:], kind="stable")]
-        keep = np.ones(len(order), dtype=bool)
-        firsts = first_alike(np.concatenate([part.prints for part in parts])[order])
-        keep[order[known:]] = (firsts[known:] == np.arange(known, len(order))) | keep_repeats
+        known, new = len(self), new.pick(np.argsort(new.complexity, kind="stable"))
+        firsts = first_alike(np.concatenate([self._members.prints, new.prints]))[known:]
+        keep = (firsts == known + np.arange(len(firsts))) | keep_repeats
         self.dropped.update(repeated=int((~keep).sum()))
-        masks = np.split(keep, np.cumsum([len(part.unit) for part in parts])[:-1])
-        shapes = [((keep.sum(), *field.shape[1:]), field.dtype) for field in parts[0]]
-        self._members: _Members = _Members(*(np.empty(*shape) for shape in shapes))
-        # Each part is freed as it is copied, so that a large series is never in memory twice.
-        stop = len(self)
-        while parts:
-            part = parts.pop().pick(masks.pop())
-            for whole, field in zip(self._members, part, strict=True):
-                whole[stop - len(field) : stop] = field
-            stop -= len(part.unit)
+        self._members = _Members.joined([self._members, new.pick(keep)])
+        earlier, self.probed = self.probed, np.empty((len(self), self._width))
+        self.probed[:known] = earlier
         self.series[name] = np.arange(known, len(self))
-
-
-def has_one_sign(values: Array) -> Array:
-    """For each row of values, whether all are positive or all negative."""
-    return (values.min(axis=-1) > 0) | (values.max(axis=-1) < 0)
+        return self.series[name]

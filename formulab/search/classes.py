@@ -17,6 +17,7 @@ from .effort import Effort
 from .problem import LinearProblem, Term
 from .projection import Projection
 from .sample import sample
+from .signs import with_plain_signs
 from .space import Space
 from .subset import SubsetSearch
 from .sweep import Mapper
@@ -71,6 +72,6 @@ def select_classes(data: Dataset, settings: Settings, progress: Progress) -> Sel
             models = [
                 Model(PLAIN, terms, coefficients) for coefficients in Logistic(data, values).coefficients
             ]
-            by_size[models[0].size] = one_or_several(models)
+            by_size[models[0].size] = one_or_several([with_plain_signs(model) for model in models])
     best = next(iter(by_size.values()))
     return Selection(best, dict(sorted(by_size.items())), search.screened, effort.interrupted)

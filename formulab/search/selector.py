@@ -19,6 +19,7 @@ from .attempt import Attempt
 from .contest import Entry, judged
 from .effort import Effort
 from .sample import sample
+from .signs import with_plain_signs
 from .space import Space
 from .subset import SubsetSearch
 
@@ -49,7 +50,7 @@ def select_subset(data: Dataset, settings: Settings, progress: Progress) -> Sele
         if size not in by_size and (
             models := entry.model if len(rows) == len(data) else _refit(entry, data, loss)
         ):
-            by_size[size] = models
+            by_size[size] = one_or_several([with_plain_signs(model) for model in each(models)])
     candidates += max(attempt.search.screened for attempt in attempts)
     return Selection(
         next(iter(by_size.values())), dict(sorted(by_size.items())), candidates, effort.interrupted
@@ -84,11 +85,14 @@ def _law_entry(model: Models, price: float, data: Dataset, loss: Loss, plain: At
 
 
 def _race(attempts: list[Attempt], effort: Effort, progress: Progress) -> None:
-    running, step = attempts, 0
-    while running and not effort.is_over():
-        running, step = [attempt for attempt in running if not effort.is_over() and attempt.step()], step + 1
-        if any(attempt.search.best.is_exact for attempt in attempts):
-            break
+    running, step = list(attempts), 0
+    while running:
+        step += 1
+        for attempt in list(running):
+            if effort.is_over() or any(other.search.best.is_exact for other in attempts):
+                return
+            if not attempt.step():
+                running.remove(attempt)
         if len(attempts) > 1 and step in _RACE:
             scores = {attempt: attempt.leader().score for attempt in attempts}
             running = [a for a in running if scores[a] <= min(scores.values()) + _RACE[step]]

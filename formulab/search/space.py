@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import weakref
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,10 +13,11 @@ import numpy as np
 from descriptors.arrays import Array, Columns
 from descriptors.blocks import Block, by_complexity, gathered
 from descriptors.descriptor import Applied, Descriptor
+from descriptors.evaluation import has_one_sign
 from descriptors.fingerprints import fingerprints, first_alike
 from descriptors.grammar import DEFAULT_OPERATORS, FIRST, Rule, Series, layer
 from descriptors.operators import ADD, DIVIDE, MULTIPLY, SUBTRACT, Operator, power
-from descriptors.pool import Pool, has_one_sign
+from descriptors.pool import Pool
 
 from ..dataset import Dataset
 from ..settings import Settings
@@ -27,7 +30,7 @@ from .prices import Prices, operator_price
 # Budgets count values, that is descriptors times rows, so that a result does not depend on the machine.
 _STORED = 1e7
 _SWEPT = 4e7
-_STORED_ON_REQUEST = 8e7
+_STORED_ON_REQUEST = 1.5e8
 _SWEPT_ON_REQUEST = 3e11
 # What evaluating a candidate directly costs, against screening it by matrix products.
 _DIRECT_WORK = 3
@@ -107,8 +110,13 @@ class Space:
                 top = _affordable(pool, blocks if self.settings.depth else _readable(pool, blocks), swept)
                 break
             pool.grow(storable)
-            older, newest = [*older, *newest], [series.name, *(["with constants"] if level == 1 else [])]
-        return Region(pool, [Block(ITSELF, (np.arange(len(pool)),)), *top], self)
+            # Descriptors with constants would double a stored layer, so they join only the top one.
+            older, newest = (
+                [*older, *newest],
+                [series.name, *(["with constants"] if level == depth - 1 else [])],
+            )
+        # A cycle of references would keep the pool in memory long after the search.
+        return Region(pool, [Block(ITSELF, (np.arange(len(pool)),)), *top], weakref.proxy(self))
 
     def around(self, terms: tuple[Descriptor, ...]) -> Region:
         """The terms and their parts, each grown by one operator. Repeated, this reaches any depth."""
@@ -206,8 +214,17 @@ def _affordable(pool: Pool, blocks: list[Block], budget: float) -> list[Block]:
 
     if sum(map(work, blocks)) <= budget:
         return gathered(blocks)
-    parts = [part for block in blocks for part in by_complexity(block, pool.complexity)]
-    ordered = [block for _, block in sorted(parts, key=lambda part: (part[0], work(part[1]) / part[1].size))]
-    return gathered(
-        ordered[: np.searchsorted(np.cumsum([work(block) for block in ordered]), budget, "right")]
-    )
+    levels: dict[int, list[Block]] = defaultdict(list)
+    for block in blocks:
+        for complexity, part in by_complexity(block, pool.complexity):
+            levels[complexity].append(part)
+    kept: list[Block] = []
+    for _, level in sorted(levels.items()):
+        level.sort(key=lambda block: work(block) / block.size)
+        costs = np.cumsum([work(block) for block in level])
+        # A small part of a level would be an arbitrary one.
+        if costs[-1] > 4 * budget:
+            break
+        kept += level[: np.searchsorted(costs, budget, "right")]
+        budget -= costs[-1]
+    return gathered(kept)

@@ -1,0 +1,44 @@
+"""The search takes an input that is always negative as -x. Here that sign goes back into the coefficients."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from descriptors.descriptor import Applied, Descriptor, Variable, apply
+from descriptors.operators import ADD, DISTANCE, DIVIDE, MULTIPLY, SUBTRACT
+
+from ..fitting.model import Model
+from .problem import Term
+
+
+def with_plain_signs(model: Model) -> Model:
+    """The same model, with -x only where a root or a function needs it."""
+    if model.exact or not model.terms:
+        return model
+    signs, descriptors = zip(*(_signed(term.descriptor) for term in model.terms), strict=True)
+    terms = tuple(
+        Term(descriptor, term.slot) for descriptor, term in zip(descriptors, model.terms, strict=True)
+    )
+    return replace(model, terms=terms, coefficients=model.coefficients * np.array(signs))
+
+
+def _signed(part: Descriptor) -> tuple[int, Descriptor]:
+    """A sign and a descriptor whose product is `part`."""
+    if not isinstance(part, Applied):
+        return 1, part
+    operator, last = part.operator, part.arguments[-1]
+    if operator is MULTIPLY and isinstance(last, Variable) and part == -last:
+        return -1, last
+    signs, plain = zip(*map(_signed, part.arguments), strict=True)
+    if operator in (MULTIPLY, DIVIDE):
+        return signs[0] * signs[1], apply(operator, *plain)
+    if operator.exponent is not None and operator.exponent.denominator == 1:
+        return signs[0] ** abs(int(operator.exponent)), apply(operator, *plain)
+    if operator in (ADD, SUBTRACT):
+        adds = (operator is ADD) == (signs[0] == signs[1])
+        return signs[0], apply(ADD if adds else SUBTRACT, *plain)
+    if operator is DISTANCE and signs[0] == signs[1]:
+        return 1, apply(operator, *plain)
+    return 1, part
