@@ -90,20 +90,14 @@ def discover(
     from ..table.read import read_table
 
     check_writable(out)
-    given = {"target": target, "group": group, "ignore": ignore, "weight": weight, "classify": classify}
-    given |= {"max_terms": terms, "size": size, "depth": depth, "method": method, "loss": loss, "cv": cv}
-    given |= {
-        "complexity_penalty": penalty,
-        "prototype": prototype,
-        "force": force,
-        "bar": bar,
-        "n_jobs": jobs,
-    }
-    given |= {"scheduler": scheduler, "checkpoint": out / CHECKPOINT}
-    job: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    given: dict[str, Any] = {"target": target, "group": group, "ignore": ignore, "weight": weight}
+    given |= {"classify": classify, "max_terms": terms, "size": size, "depth": depth, "method": method}
+    given |= {"loss": loss, "complexity_penalty": penalty, "prototype": prototype, "force": force, "bar": bar}
+    given |= {"cv": cv, "n_jobs": jobs, "scheduler": scheduler, "checkpoint": out / CHECKPOINT}
+    job = {name: value for name, value in given.items() if value is not None}
     job["compare"] = [load_model(own) if is_model(own) else own for own in compare or ()]
     job["symbols"] = pairs(symbol, "--symbol")
-    unused, notes = [*(ignore or ()), *([group] if group else ())], []
+    unused = [*(ignore or ()), *([group] if group else ())]
     if example is not None:
         rows, defaults, notes = _example(example, table)
         job = defaults | job

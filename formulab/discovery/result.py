@@ -103,7 +103,7 @@ class Discovery:
             "terms": self.size,
             "candidates": self.candidates,
             "metric": self.metric.name,
-            **_errors(self.train, validation and validation.score),
+            **_errors(self.train, validation.score if validation else None),
             "baselines": {name: _finite(error) for name, error in self.baselines.items()},
             "rows": len(self.data),
             "folds": len(validation.terms) if validation else 0,
@@ -129,7 +129,7 @@ class Discovery:
         baselines = validation.baselines if validation else {}
         return {
             "train_error": _finite(self.train.by_target[name]),
-            "heldout_error": validation and _finite(validation.score.by_target[name]),
+            "heldout_error": _finite(validation.score.by_target[name]) if validation else None,
             "baselines": {key: _finite(score.by_target[name]) for key, score in baselines.items()},
         }
 
@@ -143,7 +143,7 @@ class Discovery:
 
 
 def _errors(train: Score, heldout: Score | None) -> dict[str, float | None]:
-    return {"train_error": _finite(train.error), "heldout_error": heldout and _finite(heldout.error)}
+    return {"train_error": _finite(train.error), "heldout_error": _finite(heldout.error) if heldout else None}
 
 
 def _finite(error: float) -> float | None:

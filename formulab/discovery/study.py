@@ -20,6 +20,7 @@ from ..fitting.loss import LOSSES, Loss
 from ..formula.formula import Formula
 from ..formula.symbols import assign_symbols
 from ..outcome import Progress, Selection, each
+from ..search.cluster import on_cluster
 from ..selection import select
 from ..settings import Settings
 from ..table.names import listing
@@ -77,14 +78,11 @@ def study(
         for number, model in models.items()
     }
     sizes = {
-        number: _scored(formula, data, loss, validation and validation.by_size[number])
+        number: _scored(formula, data, loss, validation.by_size[number] if validation else None)
         for number, formula in formulas.items()
     }
-    formula, train, _ = _scored(formulas[count], data, loss, validation and validation.score)
-    notes = [*found.notes, *_undefined(data, validation, comparisons)]
-    constant = validation and validation.baselines.get("mean")
-    if count and validation and constant and validation.score.error >= constant.error:
-        notes.append("On held-out rows the formula does no better than a constant. Do not rely on it.")
+    formula, train, _ = _scored(formulas[count], data, loss, validation.score if validation else None)
+    notes = [*found.notes, *_cautions(data, count, validation, comparisons)]
     if size is not None and picked != size:
         notes.append(f"The search gave no formula of {size} terms; this one has {picked}.")
     return Discovery(
@@ -105,20 +103,21 @@ def study(
 
 
 def _search(data: Dataset, settings: Settings, folds: Array | None, progress: Progress) -> _Searches:
-    budget = Budget.of(settings, 0 if folds is None else int(folds.max()) + 1)
-    work = [] if folds is None else tasks(data, settings, folds, budget)
-    with noting_ctrl_c() as pressed, Crew(work, budget.workers) as crew:
+    with on_cluster(data, settings, folds is not None) as (settings, remote):
+        budget = Budget.of(settings, 0 if folds is None else int(folds.max()) + 1)
+        work = [] if folds is None else tasks(data, settings, folds, budget)
+        with noting_ctrl_c() as pressed, Crew(work, budget.workers, remote) as crew:
 
-        def stop() -> bool:
-            progress("Validating", sum(future.done() for future in crew.futures) / len(work))
-            return pressed.is_set() or not budget.left
+            def stop() -> bool:
+                progress("Validating", sum(future.done() for future in crew.futures) / len(work))
+                return pressed.is_set() or not budget.left
 
-        progress("Searching", 0.0)
-        final = select(data, budget.for_search(settings), progress)
-        with suppress(KeyboardInterrupt):
-            if work:
-                crew.finish(stop)
-    return _gather(final, crew.futures, pressed.is_set())
+            progress("Searching", 0.0)
+            final = select(data, budget.for_search(settings), progress)
+            with suppress(KeyboardInterrupt):
+                if work:
+                    crew.finish(stop)
+            return _gather(final, crew.futures, pressed.is_set())
 
 
 def _gather(final: Selection, futures: list[Future[Any]], pressed: bool) -> _Searches:
@@ -166,10 +165,15 @@ def _scored(formula: Formula, data: Dataset, loss: Loss, heldout: Score | None) 
     return Size(formula, train, heldout)
 
 
-def _undefined(data: Dataset, validation: Validation | None, own: list[Comparison]) -> Iterator[str]:
+def _cautions(
+    data: Dataset, size: int, validation: Validation | None, own: list[Comparison]
+) -> Iterator[str]:
     scores = [("your formula", one.refitted or one.score) for one in own]
     if validation:
         scores.insert(0, ("the formula of their fold", validation.score))
+        constant = validation.baselines.get("mean")
+        if size and constant and validation.score.error >= constant.error:
+            yield "On held-out rows the formula does no better than a constant. Do not rely on it."
     for whose, result in scores:
         if len(rows := result.undefined):
             yield (

@@ -22,7 +22,7 @@ class Budget:
         workers: The processes beside this one.
         threads: The cores for each search.
         share: The seconds for each search.
-        deadline: On the clock of `time.monotonic`, which all processes share.
+        deadline: On the clock of `time.time`, which the machines of a cluster share.
     """
 
     workers: int
@@ -40,11 +40,11 @@ class Budget:
         # One more round leaves time for the baselines, and for workers to start.
         rounds = math.ceil(searches / processes) + bool(folds)
         share = max(seconds / rounds, min(seconds, _LEAST_SHARE))
-        return replace(budget, share=share, deadline=time.monotonic() + seconds)
+        return replace(budget, share=share, deadline=time.time() + seconds)
 
     @property
     def left(self) -> float:
-        return max(self.deadline - time.monotonic(), 0.0)
+        return max(self.deadline - time.time(), 0.0)
 
     def for_search(self, settings: Settings) -> Settings:
         """The settings of a search that starts now."""

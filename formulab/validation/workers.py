@@ -11,12 +11,15 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, TypeAlias
 
 from joblib.externals.loky import ProcessPoolExecutor
 
 Task: TypeAlias = Callable[[], Any]
+Job: TypeAlias = tuple[Task, Future[Any]]
+Runner: TypeAlias = Callable[[Task], Any]
 
 # Seconds. A job that ends sooner starts no process.
 _HEAD_START = 0.3
@@ -27,16 +30,21 @@ _IDLE = 10
 class Crew:
     """Workers take `tasks` in order as soon as they have started; `finish` does the rest in this process.
 
+    With `remote`, which runs a task elsewhere and waits for it, all tasks go there at once instead.
     `futures` holds the outcome of each task. Leaving the `with` block ends the workers at once.
     """
 
-    def __init__(self, tasks: Sequence[Task], workers: int) -> None:
+    def __init__(self, tasks: Sequence[Task], workers: int, remote: Runner | None = None) -> None:
         self.futures: list[Future[Any]] = [Future() for _ in tasks]
         self._waiting = deque(zip(tasks, self.futures, strict=True))
         self._closed = threading.Event()
         self._lock = threading.Lock()
         self._executors: list[ProcessPoolExecutor] = []
-        self._threads = [threading.Thread(target=self._feed, daemon=True) for _ in range(workers)]
+        feeders: list[Callable[[], object]] = [self._feed] * workers
+        if remote:
+            feeders = [partial(self._send, job, remote) for job in self._waiting]
+            self._waiting.clear()
+        self._threads = [threading.Thread(target=feeder, daemon=True) for feeder in feeders]
 
     def __enter__(self) -> Crew:
         for thread in self._threads:
@@ -46,56 +54,50 @@ class Crew:
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._closed.set()
-            self._waiting.clear()
         for executor in self._executors:
             executor.shutdown(kill_workers=True)
 
     def finish(self, stop: Callable[[], bool]) -> None:
         """Works or waits until all tasks are done, or `stop` says so."""
         while not stop() and not all(future.done() for future in self.futures):
-            if not self._run_next(lambda task: task()):
+            if (job := self._take()) is None:
                 wait(self.futures, timeout=0.05)
+                continue
+            task, future = job
+            try:
+                future.set_result(task())
+            except Exception as error:
+                future.set_exception(error)
 
-    def _run_next(self, run: Callable[[Task], Any]) -> bool:
-        try:
-            task, future = self._waiting.popleft()
-        except IndexError:
-            return False
+    def _take(self) -> Job | None:
+        with self._lock:
+            return self._waiting.popleft() if self._waiting and not self._closed.is_set() else None
+
+    def _send(self, job: Job, run: Runner) -> bool:
+        """Whether the task came back."""
+        task, future = job
         try:
             future.set_result(run(task))
-        except _WorkerLostError:
-            self._waiting.appendleft((task, future))
-            return False
-        except Exception as error:
-            future.set_exception(error)
-        return True
+        except Exception:
+            # Whether the task failed or its worker did shows when this process tries it.
+            self._waiting.appendleft(job)
+        return future.done()
 
     def _feed(self) -> None:
-        if self._closed.wait(_HEAD_START):
-            return
+        self._closed.wait(_HEAD_START)
         with self._lock:
-            if not self._waiting:
+            if self._closed.is_set() or not self._waiting:
                 return
             # Ctrl-C reaches every process of the terminal, but this one alone decides what to keep.
-            ignore = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-            executor = ProcessPoolExecutor(1, timeout=_IDLE, **ignore)
+            executor = ProcessPoolExecutor(
+                1, timeout=_IDLE, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+            )
             self._executors.append(executor)
             started = executor.submit(_warm_up)
-
-        def run(task: Task) -> Any:
-            try:
-                return executor.submit(task).result()
-            except Exception as error:
-                # Whether the task failed or its worker did shows when this process tries it.
-                raise _WorkerLostError from error
-
-        if started.exception() is None:
-            while self._run_next(run):
+        with suppress(Exception):
+            started.result()
+            while (job := self._take()) and self._send(job, lambda task: executor.submit(task).result()):
                 pass
-
-
-class _WorkerLostError(Exception):
-    """A task did not come back from a worker."""
 
 
 def _warm_up() -> None:

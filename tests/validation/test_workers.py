@@ -33,6 +33,16 @@ def test_the_task_of_a_lost_worker_is_done_here(tmp_path):
     assert isinstance(third.exception(), ValueError)
 
 
+def test_remote_tasks_that_fail_are_done_here():
+    def remote(task):
+        return f"{1 / task()} there"
+
+    with Crew([lambda: 0, lambda: 2], workers=0, remote=remote) as crew:
+        crew.futures[1].result(timeout=60)
+        crew.finish(lambda: False)
+    assert [future.result() for future in crew.futures] == [0, "0.5 there"]
+
+
 def test_searches_share_the_cores_and_the_time():
     budget = Budget.of(Settings(n_jobs=2, max_seconds=100), folds=5)
     assert (budget.workers, budget.threads, budget.share) == (1, 1, 25)
