@@ -147,7 +147,7 @@ class Beam:
                         self.judge.inflation(problem, after) / self.judge.inflation(problem, before)
                     )
                 change[:, positions] += share / 2 * left
-        return change
+        return np.nan_to_num(change, nan=np.inf)
 
     def _expand(self, parent: Subset, fit: Projection) -> None:
         members, prices, held = parent.members, self.candidates.prices, self.candidates.held

@@ -84,17 +84,18 @@ class Projection:
         precision = dots.dtype.type(20 * np.finfo(dots.dtype).eps)
         inside, towards = dots[:-1], dots[-1]
         # The margin keeps rounding from passing off a candidate within the span as a good one.
-        outside = norms * (1 + 5 * precision) + dots.dtype.type(1e-30) - np.einsum("km,km->m", inside, inside)
+        outside = norms * (1 + 5 * precision)
+        outside -= np.square(inside[0]) if len(inside) == 1 else np.einsum("km,km->m", inside, inside)
         directions, along = (part[task, swappable] for part in self._own_directions)
         left = np.empty((1 + len(along), len(norms)), dots.dtype)
-        np.subtract(1, towards * towards / outside, out=left[0])
+        np.subtract(1, np.divide(np.square(towards, out=left[0]), outside, out=left[0]), out=left[0])
         if len(along):
             freed = (along[:, None] / self.squares[task] ** 0.5).astype(dots.dtype)
             overlap = directions.astype(dots.dtype) @ inside
             gain = np.square(towards + freed * overlap)
             gain /= outside + np.square(overlap, out=overlap)
             np.subtract(1 + freed**2, gain, out=left[1:])
-        return np.log(np.fmax(left, precision, out=left), out=left)
+        return np.log(np.maximum(left, precision, out=left), out=left)
 
     def outside_span(self, columns: Array) -> Array:
         """What is left of weighted columns, shape (tasks, columns, rows), outside the held ones."""

@@ -31,7 +31,7 @@ from .prices import Prices, operator_price
 _STORED = 1e7
 _SWEPT = 4e7
 _STORED_ON_REQUEST = 1.5e8
-_SWEPT_ON_REQUEST = 3e11
+_SWEPT_ON_REQUEST = 1.2e11
 # What evaluating a candidate directly costs, against screening it by matrix products.
 _DIRECT_WORK = 3
 _NESTED_OPERATORS = 3

@@ -78,11 +78,11 @@ class Sweep:
         for position, finds in enumerate(mapper(Screen(self, np.float32 if single else np.float64), tiles)):
             best.append(np.concatenate([finds, np.full_like(finds[:1], position)]))
             if len(best) == 64:
-                best = [_lowest(np.concatenate(best, axis=-1), self.keep)]
+                best = [lowest(np.concatenate(best, axis=-1), self.keep)]
         if not best:
             return []
         survivors: dict[Survivor, None] = {}
-        for slot, found in enumerate(_lowest(np.concatenate(best, axis=-1), self.keep).swapaxes(0, 1)):
+        for slot, found in enumerate(lowest(np.concatenate(best, axis=-1), self.keep).swapaxes(0, 1)):
             for _, left, right, position in found.reshape(4, -1).T[np.isfinite(found[0].ravel())].tolist():
                 operator = tiles[int(position)].operator
                 survivors[Survivor(operator, (int(left), int(right))[: operator.arity], slot)] = None
@@ -97,7 +97,7 @@ class Sweep:
         return block.tiles(height, 512 * height // min(height, len(block.operands[0])))
 
 
-def _lowest(finds: Array, keep: int) -> Array:
+def lowest(finds: Array, keep: int) -> Array:
     order = np.argsort(finds[0], axis=-1, kind="stable")[..., :keep]
     return np.take_along_axis(finds, order[None], axis=-1)
 
@@ -131,7 +131,7 @@ class Screen:
                     scores = scores + (tile.operator.arity - 1) * right_prices
                 scores = scores + sweep.prices[0][left] + sweep.penalty * operator_price(tile.operator)
                 finds.append(np.broadcast_arrays(scores, left, right[partners]))
-        return _lowest(np.array(finds).swapaxes(0, 1), sweep.keep)
+        return lowest(np.array(finds).swapaxes(0, 1), sweep.keep)
 
     @cached_property
     def _tests(self) -> tuple[Array, Array]:
@@ -154,10 +154,8 @@ class Screen:
             change *= self.precision(sweep.evidence * share / 2)
             changes.append(change)
         total = reduce(np.add, changes)
-        # Undefined candidates would pass for perfect ones, since the clip in `after_moves` ignores NaN.
-        if not np.isfinite(norms.max()):
-            total[:, ~np.isfinite(norms.sum(axis=0))] = np.inf
-        return total
+        # An undefined candidate scores NaN, which argmin would take for the lowest.
+        return np.nan_to_num(total, copy=False, nan=np.inf) if np.isnan(total.min()) else total
 
     def _products(self, tile: Block) -> tuple[Array, Array]:
         vectors, weights = self._tests
