@@ -49,12 +49,17 @@ def predict(
         # The table may be an earlier output, whose columns are the user's to keep.
         rows = rows.rename(columns={header: unused(f"earlier {header}", set(rows.columns))})
         rows[header] = values
-    _as_text(rows).to_csv(sys.stdout, index=False, float_format="%.15g", lineterminator="\n")
+    _as_text(rows).to_csv(sys.stdout, index=False, float_format=_digits, lineterminator="\n")
     for kind, trouble in _TROUBLES.items():
         if found := [problem for problem in problems if problem.kind == kind]:
             count, first = len({problem.row for problem in found}), found[0]
             example = f"Data row {first.row + 1}: {first.message}"
             say(f"Warning: {count:,} of {len(rows):,} rows {trouble}. {example}")
+
+
+def _digits(number: float) -> str:
+    """Digits that read back as the same number."""
+    return repr(float(number)).removesuffix(".0")
 
 
 def _remarks(problems: list[Problem], rows: int) -> list[str]:

@@ -44,9 +44,7 @@ class Comparison:
             if len(data.targets) > 1 or data.target.classes:
                 raise FormulabError("for labels or several targets, compare with a saved formula, not a text")
             own, prototype = _read(own, data, loss)
-        if bool(own.classes) != bool(data.targets[0].classes) or (
-            not own.classes and len(own.outputs) != len(data.targets)
-        ):
+        if not _is_like(own, data):
             raise FormulabError(f"the formula to compare predicts {own.name!r}, which is unlike the target")
         return Comparison(own, prototype, score(data, loss, predictions(own, data), mean_prediction(data)))
 
@@ -77,6 +75,13 @@ class Comparison:
         if self.refitted is None:
             return f"training error, with {names} fitted"
         return f"with {names} refitted in each fold; its shape is not held out"
+
+
+def _is_like(formula: Formula, data: Dataset) -> bool:
+    if classes := data.targets[0].classes:
+        return bool(set(classes) & set(formula.classes))
+    dimensions = [output.unit.dimension for output in formula.outputs]
+    return not formula.classes and dimensions == [target.unit.dimension for target in data.targets]
 
 
 def _read(text: str, data: Dataset, loss: Loss) -> tuple[Formula, Prototype | None]:

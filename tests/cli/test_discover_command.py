@@ -102,7 +102,7 @@ def test_the_example(formulab, no_report):
         (f"{QUICK} --unit d=blorps", "blorps"),
         (f"{QUICK} --symbol 'd=\\input{{x}}'", "symbol"),
         (f"{QUICK} --compare 'd +'", "d +"),
-        (f"{QUICK} --compare tpp-2m", "no column"),
+        (f"{QUICK} --compare tpp-2m", "unlike the target"),
     ],
 )
 def test_bad_input_is_refused_before_the_search(formulab, line, words):
