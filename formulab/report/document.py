@@ -66,7 +66,7 @@ def _headline(page: Page, discovery: Discovery) -> None:
         )
     else:
         page.note(
-            f"No rows were held out. The error is the {metric.name} in training; new rows will do worse."
+            f"No rows were held out. Expect a larger error on new rows. The measure is the {metric.name}."
         )
     if spread := interval(discovery):
         page.text(f"For nine new rows in ten, the true value should lie within {spread} of the prediction.")
