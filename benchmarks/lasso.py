@@ -6,6 +6,7 @@ The target is each material's beta. All solve the same 100 penalties on the same
 import warnings
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -58,15 +59,13 @@ def worst_gap(lasso: Lasso, penalties: Array, folds: list[Array], paths: list[Ar
 
 
 def run() -> list[Figure]:
-    from celer import celer_path
-
     lasso = problem()
     penalties = lasso.penalties(100, 1e-3)
     folds = [np.random.default_rng(0).permutation(83) % FOLDS != fold for fold in range(FOLDS)]
 
-    def peer(solver: Callable[..., tuple[Array, ...]], masks: list[Array]) -> tuple[float, float]:
-        seconds, paths = timed(lambda: [solver(*centred(lasso, rows), alphas=penalties)[1] for rows in masks])
-        return seconds * FOLDS / len(masks), worst_gap(lasso, penalties, masks, paths)
+    def peer(solver: Callable[..., tuple[Array, ...]]) -> tuple[float, float]:
+        seconds, paths = timed(lambda: [solver(*centred(lasso, rows), alphas=penalties)[1] for rows in folds])
+        return seconds, worst_gap(lasso, penalties, folds, paths)
 
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
@@ -76,11 +75,11 @@ def run() -> list[Figure]:
             for step, solution in enumerate(steps):
                 path[solution.members, step] = solution.coefficients
         gap = worst_gap(lasso, penalties, folds, paths)
-        peers = {
-            "scikit-learn's lasso_path, the solver of LassoCV": peer(lasso_path, folds),
-            "celer, tolerance 1e-4": peer(partial(celer_path, pb="lasso", tol=1e-4), folds),
-            "celer, tolerance 1e-6": peer(partial(celer_path, pb="lasso", tol=1e-6), folds),
-        }
+        peers = {"scikit-learn's lasso_path, the solver of LassoCV": peer(lasso_path)}
+        if find_spec("celer"):
+            from celer import celer_path
+
+            peers["celer, at LassoCV's tolerance"] = peer(partial(celer_path, pb="lasso", tol=1e-4))
     return [
         Figure(
             f"10-fold LASSO path, 83 x {MEMBERS:,}, beside {name}",

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from formulab import FormulabError, Page
 from formulab.imfp import example
-from formulab.report.canvas import canvas, log_scale
+from formulab.report.canvas import canvas
 
 MATERIALS = example.bundled("materials").set_index(example.GROUP)
 LEAST_MATERIALS = 12
@@ -62,7 +62,7 @@ def plot(
 ) -> tuple[Figure, Axes]:
     figure, axes = canvas(None, title, width, height)
     axes.set(xlabel=x, ylabel=y)
-    log_scale(axes, *logs)
+    axes.set(**{f"{axis}scale": "log" for axis in logs})
     return figure, axes
 
 

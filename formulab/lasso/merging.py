@@ -20,7 +20,7 @@ def merge(values: Array, coefficients: Array, order: Iterable[int], tolerance: f
     norms = np.linalg.norm(values, axis=1)
     norms[norms == 0] = 1.0
     # The triangular factor has the same lengths and angles, on no more rows than there are terms.
-    design = np.linalg.qr((values / norms[:, None]).T, mode="r")
+    design = np.linalg.qr((values / norms[:, None]).T).R
     merged = coefficients * norms
     predictions, allowed = design @ merged, tolerance + 1e-12 * np.abs(merged).sum()
     kept = np.ones(len(values), dtype=bool)

@@ -51,7 +51,7 @@ def slot_problems(joint: LinearProblem, fitted: Array) -> list[LinearProblem]:
     problems = []
     for slot in range(slots):
         # With this slot last, the corner of the triangular factor is what no other slot can make up for.
-        last = np.linalg.qr(np.roll(factors, slots - 1 - slot, axis=2), mode="r")
+        last = np.linalg.qr(np.roll(factors, slots - 1 - slot, axis=2)).R
         weights = np.zeros((1, slots, groups))
         weights[0, slot] = np.abs(last[:, -1, -1])
         problems.append(

@@ -58,7 +58,7 @@ def select_lasso(data: Dataset, settings: Settings, progress: Progress | None = 
     if search.sample is not data:
         by_size = {size: fit(data, m.prototype, m.terms, search.loss, m) for size, m in by_size.items()}
     best = by_size[winner.best.model.size]
-    return Selection(best, by_size, winner.candidates, search.watch.interrupted, winner.long_form)
+    return Selection(best, {**by_size}, winner.candidates, search.watch.interrupted, winner.long_form)
 
 
 class _Search:

@@ -88,20 +88,26 @@ class Regression:
         return merge(values, np.r_[free, penalised], order, _MERGING * error)
 
     def _twins(self, solution: Solution) -> list[int]:
-        """Each survivor's closest likeness in each earlier series.
+        """Each survivor's closest likeness in each earlier series, and at each lower complexity in its own.
 
         The LASSO often renders 1/x as a blend of x^-0.9 and x^-1.2, which a short form should not copy.
         """
-        candidates, size = self._standardised[0].candidates, len(self.pool)
+        candidates, complexity, size = self._standardised[0].candidates, self.pool.complexity, len(self.pool)
+        # In the pool's order: by series, and then by complexity.
+        kinds = [
+            members[complexity[members] == level]
+            for members in self.pool.series.values()
+            for level in np.unique(complexity[members])
+        ]
         twins = []
-        for survivor in solution.members:
+        for survivor, likeness in zip(
+            solution.members, candidates[solution.members] @ candidates.T, strict=True
+        ):
             slot, member = divmod(survivor, size)
-            for earlier in self.pool.series.values():
-                if len(earlier) and earlier[-1] < member:
-                    first = slot * size + earlier[0]
-                    likeness = np.abs(candidates[first : first + len(earlier)] @ candidates[survivor])
-                    if likeness.max() > _TWIN_CORRELATION:
-                        twins.append(first + likeness.argmax())
+            for plainer in (slot * size + kind for kind in kinds if kind[-1] < member):
+                closest = plainer[np.abs(likeness[plainer]).argmax()]
+                if abs(likeness[closest]) > _TWIN_CORRELATION:
+                    twins.append(closest)
         return twins
 
     def _weighted(self, terms: Sequence[Term]) -> Array:
