@@ -1,4 +1,4 @@
-"""What workers get for a sweep: the table and the grammar once, and a small fit for each step. Never a pool."""
+"""What workers get: the table and the grammar once, and a small fit for each sweep. Never a pool."""
 
 from __future__ import annotations
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from descriptors.arrays import Array
+
 from ..dataset import Dataset
 
 # More rows than this no longer change which short formula is best.
@@ -14,23 +16,44 @@ _SEARCH_GROUPS = 1000
 
 
 def sample(data: Dataset, whole_groups: bool = False) -> Dataset:
-    """A seeded sample that holds each column's extremes, so that its terms are defined over the whole range."""
+    """A seeded sample, weighted to stand for all rows. `whole_groups` is for slots fitted in each group."""
     random, data = np.random.default_rng(0), _distinct(data)
-    if whole_groups and data.groups is not None:
+    if whole_groups and data.groups is not None and len(data.targets) == 1:
         blocks = data.blocks
         if blocks.max() < _SEARCH_GROUPS:
             return data
         return data.take(np.isin(blocks, random.choice(blocks.max() + 1, _SEARCH_GROUPS, replace=False)))
     if len(data) <= SEARCH_ROWS:
         return data
-    columns = [*(data.columns[name] for name in data.inputs), *(target.values for target in data.targets)]
-    extremes = [find(column) for column in columns for find in (np.nanargmin, np.nanargmax)]
-    # Each class gets an equal share, or a rare one might not be seen at all.
-    classes = data.targets[0].classes
-    strata = data.target.values if classes else np.zeros(len(data))
-    share = SEARCH_ROWS // max(1, len(classes))
-    drawn = [random.permutation(np.flatnonzero(strata == stratum))[:share] for stratum in np.unique(strata)]
-    return data.take(np.union1d(extremes, np.concatenate(drawn)))
+    # Priority sampling: a row heavier than its bar is always drawn, and a lighter one weighs the bar if it is.
+    priorities = data.weights / (1 - random.random(len(data)))
+    bars = _bars(data, priorities)
+    drawn = priorities > bars
+    rows, weights = data.take(drawn), np.maximum(data.weights, bars)[drawn]
+    # Each class keeps its mean weight, so a rare one counts for more in the search than in the final fit.
+    for whole, part in zip(_classes(data), _classes(rows), strict=True):
+        if part.any():
+            weights[part] *= data.weights[whole].mean() / weights[part].mean()
+    return replace(rows, weights=weights)
+
+
+def _bars(data: Dataset, priorities: Array) -> Array:
+    """The priority that each row must pass. Every class and every target gets its share, however rare."""
+    strata = [np.isfinite(target.values) & rows for target in data.targets for rows in _classes(data)]
+    share, bars = SEARCH_ROWS // len(strata), np.full(len(data), np.inf)
+    for rows in strata:
+        bar = np.sort(priorities[rows])[-share - 1] if rows.sum() > share else 0.0
+        bars[rows] = np.minimum(bars[rows], bar)
+    # With each column's extremes, a term that is defined on the sample is so over the whole range.
+    for column in (*(data.columns[name] for name in data.inputs), *(t.values for t in data.targets)):
+        bars[[np.nanargmin(column), np.nanargmax(column)]] = 0
+    return bars
+
+
+def _classes(data: Dataset) -> list[Array]:
+    """Which rows are in each class. Numbers are all of one."""
+    first = data.targets[0]
+    return [first.values == code for code in range(len(first.classes))] or [np.ones(len(data), bool)]
 
 
 def _distinct(data: Dataset) -> Dataset:
