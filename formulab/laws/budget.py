@@ -38,10 +38,12 @@ class Budget:
             return 0
         if pool.only_noise_since is not None and error < 0.3:
             # What is left to find is a shorter law than the best, which has to show above the noise.
-            parts = size(pool.laws[0].tree) - 1 if pool.laws else 1
-            return pool.only_noise_since + _PER_PART * min(parts, 5) * (
-                1 if error < 0.06 else 0.3 * (error < 0.15)
+            parts = (
+                size(pool.laws[0].tree) - 1
+                if pool.laws and pool.laws[0].error < 1.5 * pool.closest.error
+                else 6
             )
+            return pool.only_noise_since + _PER_PART * parts * (1 if error < 0.06 else 0.3 * (error < 0.15))
         if error < 3e-3 or (self.units_suffice and error < 0.3):
             return _LONG if self.is_experiment else _SHORT
         # A law that oscillates looks like noise until it is found, but it leaves a trend or a pattern.

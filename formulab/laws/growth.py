@@ -7,6 +7,7 @@ numbers held, one projection ranks every word and term at every place.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -37,9 +38,12 @@ class Growth:
         sample, network = self.sample, Network(tree, self.sample)
         self.network, self.gain = network, 0.0
         self.added, self.scaled = network.slopes()
-        slopes = network.derivatives(
-            network.everything if 3 * network.everything.sum() < sample.rows else network.loose
-        )
+        # A tree with simple exponents keeps them, but for the powers of its outermost products.
+        self.is_rigid = network.is_rigid or 3 * network.everything.sum() >= sample.rows
+        self.movable = network.loose if self.is_rigid else network.everything
+        if len(tree) == 1:
+            network.powers(self.movable)[0] = sample.positive
+        slopes = network.derivatives(self.movable)
         _, strengths, basis = np.linalg.svd(slopes / row_sizes(slopes)[:, None], full_matrices=False)
         held = basis[strengths > 1e-8 * strengths[0]]
         residual = network.weight * (sample.target - network.predicted)
@@ -54,8 +58,8 @@ class Growth:
             [self._costs(1 + at, words.logs, words.squares, prices) for at in range(len(products))]
         )
         best_of_family = [_best(costs, words.families == family, 1) for family in np.unique(words.families)]
-        for option in sorted({*_best(costs, True, count), *sorted(sum(best_of_family, []))[: count + 1]}):
-            yield self._with_factor(option)
+        for option in sorted({*_best(costs, True, count), *sorted(chain(*best_of_family))[: count + 1]}):
+            yield from self._with_factor(option)
         for option in _best(costs, words.families == 0, count):
             product, (_, term) = products[option.position], words.argument(option.candidate)
             size = self._coefficient(self.scaled[option.position] * words.logs[option.candidate])
@@ -63,7 +67,10 @@ class Growth:
         yield from self._with_terms(count)
 
     def smaller(self) -> Iterator[Sum]:
+        """The tree with simple exponents, and without each of its terms and factors."""
         network = self.network
+        if not network.is_rigid:
+            yield from (network.rounded(1), network.rounded(0.5))
         for members in (network.roots, *(link.members for link in network.links)):
             yield from (replaced(self.tree, position) for position in members if len(members) > 1)
         for position, product in enumerate(network.products):
@@ -89,28 +96,38 @@ class Growth:
         outside = self.fit.outside_span(column[None, None])[0, 0]
         return float(outside @ self.fit.residual[0] / (outside @ outside))
 
-    def _with_factor(self, option: Option) -> Sum:
+    def _with_factor(self, option: Option) -> Iterator[Sum]:
+        """The word at the exponent that the projection suggests, and at the likeliest simple one."""
         _, position, word = option
-        exponent = self._coefficient(self.scaled[position] * self.words.logs[word])
-        if self.words.argument(word)[0] is not RATE:
-            exponent = float(np.clip(exponent, -4.01, 4.01))
-        product = self.network.products[position].holding(self.words.factor(word, exponent))
-        return replaced(
-            self.tree, position, self._making_up(product, position, exponent * self.words.logs[word])
-        )
+        logs, host = self.words.logs[word], self.network.products[position]
+        suggested = self._coefficient(self.scaled[position] * logs)
+        if self.words.argument(word)[0] is RATE:
+            exponents = [suggested]
+        else:
+            simple = float(np.sign(suggested)) * min(
+                (0.5, 1, 2), key=lambda size: abs(np.log(abs(suggested) / size))
+            )
+            exponents = [
+                simple,
+                float(np.sign(suggested) if self.is_rigid else np.clip(suggested, -4.01, 4.01)),
+            ]
+        for exponent in dict.fromkeys(exponents):
+            product = host.holding(self.words.factor(word, exponent))
+            yield replaced(self.tree, position, self._making_up(product, position, exponent * logs))
 
     def _making_up(self, product: Product, position: int, change: Array) -> Product:
         """`product`, whose log has changed by `change`, with its coefficient and powers undoing most of that."""
         sample, weight = self.sample, self.scaled[position]
-        design = np.vstack([np.ones(sample.rows), sample.logs * sample.positive[:, None]])
         if not np.isfinite(change * weight).all():
             return product
-        undone = -solve_linear(design * weight, change * weight)
-        powers = np.where(np.ptp(design[1:], axis=1) > 1e-9, undone[1:], 0)
-        sample.spend(60)
-        return product.times(
-            Product(float(np.exp(undone[0] - powers @ sample.centre)), tuple(powers.tolist()))
-        )
+        first = len(self.network.products) + position * sample.inputs
+        movable = self.movable[first : first + sample.inputs] & (np.ptp(sample.logs, axis=1) > 1e-9)
+        design = np.vstack([np.ones(sample.rows), sample.logs * movable[:, None]])
+        powers = np.where(movable, -solve_linear(design * weight, change * weight)[1:], 0)
+        powers = powers.round() if self.is_rigid else powers
+        level = -(change + powers @ sample.logs) @ weight**2 / (weight @ weight)
+        sample.spend(70)
+        return product.times(Product(float(np.exp(level - powers @ sample.centre)), tuple(powers.tolist())))
 
     def _with_terms(self, count: int) -> Iterator[Sum]:
         network, dues, options = self.network, self.sample.due(self.tree), []

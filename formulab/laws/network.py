@@ -59,7 +59,10 @@ class Network:
         raisable = np.array([link.function != "exp" and base.min() > 0 for link, base in pairs], dtype=bool)
         self.exponents = np.concatenate([np.zeros(count, bool), movable[:, 1:].ravel(), raisable])
         self.coefficients = np.concatenate([movable[:, 0], np.zeros(len(self.numbers) - count, bool)])
-        self._free = self.coefficients
+        self._free, self._implied = self.coefficients, np.zeros(len(self.numbers), bool)
+        for at, product in enumerate(self.products):
+            is_bare = product.factors and not any(product.powers) and at not in self.roots
+            self._implied[at] = is_bare and abs(product.coefficient) == 1
         sample.spend(40 + 6 * count)
 
     def _flatten(self, terms: Sum) -> list[int]:
@@ -75,8 +78,21 @@ class Network:
 
     @property
     def loose(self) -> Array:
-        """The coefficients, and the exponents that an earlier fit has left between simple fractions."""
-        return self.coefficients | (self.exponents & (self.numbers * 12 % 1 != 0))
+        """The coefficients but for those of exp(g) - 1 and its like, and the exponents that are not simple."""
+        return (self.coefficients & ~self._implied) | (self.exponents & (self.numbers * 12 % 1 != 0))
+
+    @property
+    def is_rigid(self) -> bool:
+        return not (self.loose & self.exponents).any()
+
+    def rounded(self, step: float) -> Sum:
+        """The tree with its loose exponents at multiples of `step`. No factor is lost."""
+        numbers = np.where(
+            self.loose & self.exponents, np.round(self.numbers / step) * step + 0.0, self.numbers
+        )
+        exponents = numbers[self.first_exponent :]
+        exponents += (exponents == 0) * np.sign(self.numbers[self.first_exponent :])
+        return self.tree(numbers)
 
     @property
     def everything(self) -> Array:
@@ -137,7 +153,9 @@ class Network:
         for at in np.flatnonzero(free[self.first_exponent :]):
             rows.append(scaled[self.links[at].host][None] * np.log(self.bases[at]))
         matrix = np.concatenate(rows)
-        matrix[~(np.abs(matrix) < 1e120)] = 0
+        sizes = np.abs(matrix).max(axis=1, initial=0)
+        # A number that has lost its effect, or has too much to compute with, stays where it is.
+        matrix[~((sizes > 1e-16) & (sizes < 1e30))] = 0
         self.sample.spend(70 + 6 * len(self.links), len(matrix) * (12 + len(matrix) / 2))
         return matrix
 
@@ -156,7 +174,7 @@ class Network:
         """Moves the `free` numbers. It goes on past `steps` for as long as the error keeps falling fast."""
         self._free, before = free, np.inf
         for _ in range(6):
-            if not free.any() or self.error >= 0.7 * before or self.is_exact:
+            if not free.any() or self.error >= min(0.7 * before, 1e15) or self.is_exact:
                 break
             before, weighting = self.error, self.weighting
             solution = minimise(self, self.numbers[free], steps, tolerance)
@@ -171,11 +189,12 @@ class Network:
         self._evaluate(numbers)
         self._choose_weighting()
 
-    def tree(self) -> Sum:
+    def tree(self, numbers: Array | None = None) -> Sum:
         """The tree at the present numbers. A coefficient that was not moved keeps every digit."""
-        powers, exponents = self.powers(self.numbers), self.numbers[self.first_exponent :].tolist()
+        numbers = self.numbers if numbers is None else numbers
+        powers, exponents = self.powers(numbers), numbers[self.first_exponent :].tolist()
         shifts = (np.array([product.powers for product in self.products]) - powers) @ self.sample.centre
-        multiples = (self._multiples(self.numbers) * np.exp(shifts)).tolist()
+        multiples = (self._multiples(numbers) * np.exp(shifts)).tolist()
 
         def moved(position: int, product: Product) -> Sum:
             own = (e for link, e in zip(self.links, exponents, strict=True) if link.host == position)

@@ -7,22 +7,24 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
+import numpy as np
+
 from descriptors.arrays import Array
 
 from .growth import Growth
 from .network import Network
+from .pricing import law_price
 from .sample import Sample
 from .snapping import Finished, finish
 from .tree import Sum, outline, products, size, tidy
 
 _LARGEST = 12
-# The least that a term or function is likely to cost.
-_PRICE_OF_PART = 3.0
 # Residuals are noise if no move promises more than this many nats.
 _CHANCE_GAIN = 6.0
 # A fit with more than this share of a constant's error is no law.
 _LOOSEST = 0.2
 _HIGHEST_EXPONENT = 12
+_FEW_CONSTANTS = 3
 
 
 class Pool:
@@ -30,7 +32,6 @@ class Pool:
 
     Attributes:
         closest: The fit with the least error, whatever its price.
-        spread: The error of a constant.
         laws: The finished laws, the best first.
         only_noise_since: The work done by the time that nothing but noise was left; None until then.
         has_pattern: Whether the residuals of the closest fit that was grown were more than noise.
@@ -38,18 +39,26 @@ class Pool:
 
     def __init__(self, sample: Sample) -> None:
         self.sample, self.largest = sample, min(_LARGEST, max(1, sample.rows // 5))
-        self.closest = min((_constant(sample, w) for w in sample.weightings), key=lambda fit: fit.error)
-        self.spread, self.has_pattern = self.closest.error, True
+        constants = [_constant(sample, weight) for weight in sample.weightings]
+        self._spreads = np.min([sample.errors(constant.predicted) for constant in constants], axis=0)
+        self.closest, self.has_pattern = min(constants, key=lambda fit: fit.error), True
         self.laws: list[Finished] = []
+        self.closest_of_size: dict[int, tuple[float, Sum]] = {}
         self.only_noise_since: float | None = None
         self._noise = 0.0
-        self._waiting: dict[int, list[tuple[float, Sum]]] = defaultdict(list)
+        self._waiting: dict[tuple[int, bool], list[tuple[float, Sum]]] = defaultdict(list)
         self._unfinished: list[tuple[float, Sum]] = []
         self._seen: set[object] = set()
 
     @property
+    def spread(self) -> float:
+        """The error of a constant, with the rows weighted as for the closest fit."""
+        return float(self._spreads[self.closest.weighting])
+
+    @property
     def is_exact(self) -> bool:
-        return bool(self.laws) and self.laws[0].is_exact
+        """Whether the search is over. An exact fit with many fitted constants may be just a series."""
+        return bool(self.laws) and self.laws[0].is_exact and self.laws[0].constants <= _FEW_CONSTANTS
 
     def consider(self, trees: Iterable[Sum], relaxed: int = 2) -> None:
         """Fits the trees as they are, and the best `relaxed` of them again with every exponent free."""
@@ -64,7 +73,10 @@ class Pool:
                     fits.append(network)
                     if network.is_exact:
                         break
-        for rank, network in enumerate(sorted(fits, key=self._promise)):
+        fits.sort(
+            key=lambda fit: self.sample.evidence * math.log(fit.error) + fit.loose.sum() + 3 * len(fit.links)
+        )
+        for rank, network in enumerate(fits):
             extra = int(network.everything.sum() - network.loose.sum())
             if rank < relaxed and extra and 3 * network.everything.sum() < self.sample.rows:
                 free = Network(network.tree(), self.sample)
@@ -73,7 +85,9 @@ class Pool:
                 ):
                     self._admit(free)
             self._admit(network)
-        if self.only_noise_since is not None:
+        if relaxed and not self.is_exact:
+            self.consider((fit.rounded(0.5) for fit in fits[: relaxed + 1] if not fit.is_rigid), 0)
+        elif self.only_noise_since is not None:
             self.finish(1)
 
     def observe(self, growth: Growth) -> None:
@@ -82,7 +96,7 @@ class Pool:
             self.has_pattern = growth.gain > _CHANCE_GAIN
             if not self.has_pattern and self.only_noise_since is None:
                 self.only_noise_since, self._noise = self.sample.work, growth.network.error
-                self.finish(2)
+                self.finish(3)
 
     def finish(self, count: int, largest: int = _LARGEST) -> None:
         """Turns the most promising fits into laws, if they could beat the best so far."""
@@ -91,17 +105,20 @@ class Pool:
                 self._unfinished.remove(entry)
                 self._finish(entry[1])
 
-    def next_of_size(self, wanted: int) -> Sum | None:
+    def next_of_size(self, wanted: int, rigid: bool) -> Sum | None:
         """The closest fit of that size that has not been grown yet, unless it is too large to win."""
         if self.only_noise_since is not None and self.laws and wanted > size(self.laws[0].tree):
             return None
-        return heapq.heappop(self._waiting[wanted])[1] if self._waiting[wanted] else None
+        waiting = self._waiting[wanted, rigid]
+        return heapq.heappop(waiting)[1] if waiting else None
 
     def _finish(self, tree: Sum) -> None:
         law = finish(tree, self.sample)
         if law and self._is_plausible(law) and self._is_new(("law", outline(law.tree, 3))):
             self.laws = sorted([*self.laws, law])
-            heapq.heappush(self._waiting[size(law.tree)], (law.error, law.tree))
+            if law.is_exact and self.only_noise_since is None:
+                self.only_noise_since = self.sample.work
+            heapq.heappush(self._waiting[size(law.tree), True], (law.error, law.tree))
 
     def _is_plausible(self, law: Finished) -> bool:
         """Tells a law from a flexible curve, which needs odd exponents and is long for the rows that it has."""
@@ -109,27 +126,36 @@ class Pool:
         exponents = [abs(e) for part in parts for e in (*part.powers, *(f.exponent for f in part.factors))]
         odd = {exponent for exponent in exponents if exponent * 12 % 1}
         if law.error < 1e-5 * self.spread:
-            return law.is_exact or len(odd) <= 4
+            return len(odd) <= 4
         is_short = size(law.tree) <= self.largest and law.price < 15 + self.sample.rows / 2
         is_plain = max(exponents) <= _HIGHEST_EXPONENT and (len(parts) == 1 or len(odd) <= 2)
         return is_short and is_plain and law.error < _LOOSEST * self.spread
 
     def _promise(self, network: Network) -> float:
-        parts = _PRICE_OF_PART * size(network.tree()) + network.loose.sum() / 2
+        """About the score that it would have once finished, and seldom more."""
+        loose = (network.loose & network.exponents).sum()
+        parts = 0.7 * law_price(network.rounded(1), self.sample) + loose / 2
+        self.sample.spend(60 + 10 * len(network.products))
         return self.sample.evidence * math.log(network.error) + float(parts)
 
     def _admit(self, network: Network) -> None:
         tree = network.tree()
-        if self.is_exact or not (self._is_new((size(tree), f"{network.error:.4g}")) or network.is_exact):
+        if self.is_exact or not (
+            self._is_new((size(tree), network.is_rigid, f"{network.error:.4g}")) or network.is_exact
+        ):
             return
         if not all(1e-250 < abs(product.coefficient) < 1e250 for product in products(tree)):
             return
-        heapq.heappush(self._waiting[size(tree)], (network.error, tree))
-        if network.error < min(1e-9 * self.spread, self.closest.error / 2) or network.is_exact:
+        is_leap = network.error < self.closest.error / 2
+        self.closest = min(self.closest, network, key=lambda fit: fit.error)
+        heapq.heappush(self._waiting[size(tree), network.is_rigid], (network.error, tree))
+        is_shorter = not (self.laws and self.laws[0].is_exact) or size(tree) <= size(self.laws[0].tree)
+        if (is_leap and network.error < 1e-9 * self.spread) or (network.is_exact and is_shorter):
             self._finish(tree)
         elif network.error < _LOOSEST * self.spread:
             self._unfinished.append((self._promise(network), tree))
-        self.closest = min(self.closest, network, key=lambda fit: fit.error)
+        entry = network.error, tree
+        self.closest_of_size[size(tree)] = min(entry, self.closest_of_size.get(size(tree), entry))
         if network.error < 0.8 * self._noise:
             self.only_noise_since, self._noise = None, 0.0
 

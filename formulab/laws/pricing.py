@@ -13,8 +13,8 @@ from .numbers import number_price
 from .sample import Sample
 from .tree import Product, Sum
 
-FITTED = 3.5
-_DEAREST_NUMBER = 2.5
+FITTED = 4.5
+_DEAREST_NUMBER = 4.0
 # A constant with a unit also says that the table lacks a quantity.
 WITH_UNIT = FITTED + 1
 FUNCTION = 2.0

@@ -13,12 +13,13 @@ from ..fitting.model import Model
 from ..search.operators import is_permitted
 from ..settings import Settings
 from .budget import Budget
+from .curves import curve_seeds, main_group
 from .export import to_model
 from .growth import Growth
 from .network import Network
 from .pool import Pool
 from .sample import Sample
-from .seeds import OUTERS, SUM, Reach, power_law, prefactors, product_seeds, sum_seeds
+from .seeds import OUTERS, SUM, Reach, prefactors, product_seeds, sum_seeds, times_powers
 from .snapping import finish, fitted_coefficients
 from .terms import Vocabulary
 from .tree import Sum, size
@@ -52,9 +53,9 @@ class Stage(NamedTuple):
 
 
 _STAGES = (
-    Stage(1, Reach(3, 2, 200), Reach(4, 2, 0), 2, 4),
-    Stage(3, Reach(4, 3, 600), Reach(5, 2, 300), 3, 7),
-    Stage(7, Reach(4, 6, 1000), Reach(6, 3, 700), 40, 11),
+    Stage(1, Reach(3, 2, 200), Reach(4, 2, 0), 2, 5),
+    Stage(3, Reach(4, 3, 600), Reach(5, 2, 300), 2, 7),
+    Stage(7, Reach(4, 6, 1000), Reach(6, 3, 700), 40, 10),
 )
 
 
@@ -80,26 +81,31 @@ def find_laws(data: Dataset, settings: Settings, stop: Callable[[], bool]) -> It
 def _steps(pool: Pool) -> Iterator[None]:
     """Does the search, pausing wherever it may end."""
     sample = pool.sample
-    pool.consider(power_law(sample, weighting) for weighting in range(len(sample.weightings)))
+    pool.consider(times_powers(sample, weighting) for weighting in range(len(sample.weightings)))
     outside = prefactors(sample, pool.closest.tree())
     pool.finish(1)
     yield
+    groups = set()
     for stage in _STAGES:
         vocabulary = Vocabulary(sample, stage.breadth)
         words = Words(vocabulary)
         yield
         pool.consider(product_seeds(sample, words, pool.closest.weighting, stage.products))
         yield
-        for outer, prefactor in product(OUTERS, outside):
-            if outer == SUM or prefactor.is_constant or stage.breadth > 1:
+        for prefactor, outer in product(outside, OUTERS):
+            if not outer.is_ratio or stage.breadth > 1:
                 pool.consider(sum_seeds(vocabulary, outer, prefactor, pool.closest.weighting, stage.sums), 1)
                 yield
             if prefactor is outside[0] and outer == SUM:
                 yield from _grow(pool, pool.closest.tree(), vocabulary, words)
         for _ in range(stage.rounds):
-            for parts in range(1, min(stage.largest, pool.largest) + 1):
-                if (tree := pool.next_of_size(parts)) is not None:
-                    yield from _grow(pool, tree, vocabulary, words)
+            if (group := main_group(pool.closest_of_size.get(2, (0, ()))[1])) not in groups and group:
+                groups.add(group)
+                pool.consider(curve_seeds(sample, group, pool.closest.weighting), 4)
+                yield
+            for parts, rigid in product(range(1, min(stage.largest, pool.largest) + 1), (True, False)):
+                if (rigid or parts <= stage.largest - 2) and (tree := pool.next_of_size(parts, rigid)):
+                    yield from _grow(pool, tree, vocabulary, words, 4 if parts <= 2 else 2)
             if pool.only_noise_since is None:
                 yield from _grow(pool, pool.closest.tree(), vocabulary, words, 0)
 

@@ -13,6 +13,7 @@ from ..fitting.solver import solve_linear
 from ..formula.functions import FUNCTIONS
 from ..search.beam import Beam, Candidates
 from ..search.judge import Judge
+from .elimination import exact_support
 from .network import Network
 from .sample import Sample
 from .terms import Vocabulary
@@ -21,14 +22,17 @@ from .words import Words
 
 
 class Outer(NamedTuple):
-    """y = prefactor · function(sum) ^ exponent."""
+    """y = prefactor · function(sum) ^ exponent, or the same of a ratio of two sums."""
 
     function: str
     exponent: float
+    is_ratio: bool = False
 
 
 SUM = Outer("", 1)
-OUTERS = (SUM, Outer("", 0.5), Outer("", -1), Outer("", -0.5), Outer("asin", 1), Outer("acos", 1))
+_ARCS = (Outer("asin", 1), Outer("acos", 1))
+_RATIOS = tuple(outer._replace(is_ratio=True) for outer in (SUM, *_ARCS))
+OUTERS = (SUM, Outer("", 0.5), Outer("", -1), Outer("", -0.5), *_ARCS, *_RATIOS)
 
 
 class Reach(NamedTuple):
@@ -39,8 +43,27 @@ class Reach(NamedTuple):
     paired: int
 
 
-def power_law(sample: Sample, weighting: int) -> Sum:
-    return _product(sample, weighting, None, ())
+_THOROUGH = Reach(10, 6, 100)
+
+
+def times_powers(sample: Sample, weighting: int, factors: tuple[Factor, ...] = ()) -> Sum:
+    """The factors times the power law that fits best beside them. The rate in an exp is fitted too."""
+    weight, target = _on_log_scale(sample, weighting)
+    logs = np.log(np.abs(Network((sample.one.holding(*factors),), sample).predicted))
+    if not np.isfinite(logs * weight).all():
+        return ()
+    if [factor.function for factor in factors] == ["exp"]:
+        rate = _exponents(sample, weight, target, logs[None])[-1]
+        factors, logs = (factors[0]._replace(exponent=float(rate)),), rate * logs
+    exponents = _exponents(sample, weight, target - logs, sample.logs[:0])
+    # Even a power of zero is left loose, for an input that is constant may still be needed for its unit.
+    powers = np.where(sample.positive, exponents + 1e-13, exponents.round())
+    product = Product(1.0, tuple(powers.tolist()), factors)
+    ratio = sample.target / Network((product,), sample).predicted
+    usable = np.isfinite(ratio) & (ratio != 0)
+    shares = np.square(weight[usable]) / np.square(weight[usable]).sum()
+    sign = 1 if shares @ np.sign(ratio[usable]) >= 0 else -1
+    return (product.scaled(sign * float(np.exp(shares @ np.log(np.abs(ratio[usable]))))),)
 
 
 def product_seeds(sample: Sample, words: Words, weighting: int, reach: Reach) -> Iterator[Sum]:
@@ -48,7 +71,8 @@ def product_seeds(sample: Sample, words: Words, weighting: int, reach: Reach) ->
     held = _independent(np.vstack([np.ones(sample.rows), sample.logs]))
     weight, target = _on_log_scale(sample, weighting)
     for members in _subsets(sample, target, weight, held, words.logs, words.prices, reach):
-        yield _product(sample, weighting, words, members)
+        exponents = _exponents(sample, weight, target, words.logs[list(members)])[sample.inputs :]
+        yield times_powers(sample, weighting, tuple(map(words.factor, members, exponents)))
 
 
 def sum_seeds(
@@ -71,26 +95,36 @@ def sum_seeds(
         target = ratio ** (1 / outer.exponent)
         slope = np.abs(ratio) ** (1 - 1 / outer.exponent)
     weight = np.abs(sample.weightings[weighting] * scale * slope)
-    if outer != SUM:
+    if outer.function or outer.exponent != 1:
         # Where the inverse is steep, noise in the target would decide the weights.
         weight = np.minimum(weight, np.quantile(weight, 0.9))
     if not np.isfinite(weight * target).all() or not weight.any():
         return
     terms, weight = vocabulary.terms(left / outer.exponent), weight / weight.max()
-    for members in _subsets(sample, target, weight, terms.values[:0], terms.values, terms.prices, reach):
-        coefficients = solve_linear(terms.values[list(members)] * weight, target * weight)
-        found = tuple(map(terms.product, members, coefficients))
-        if outer == SUM and prefactor.is_constant:
-            yield found
-        elif len(found) > 1 or outer.function:
-            yield (prefactor.scaled(sign).holding(Factor(outer.function, found, outer.exponent)),)
+    values, prices, count = terms.values, terms.prices, len(terms.prices)
+    if outer.is_ratio:
+        # z = N / (1 - D) is z = N + z·D, which is linear.
+        below = vocabulary.terms(vocabulary.no_dimension)
+        below = below.take(np.flatnonzero(np.ptp(below.values, axis=1) > 0))
+        values, prices = np.vstack([values, below.values * target]), np.r_[prices, below.prices]
+    order = np.argsort(prices, kind="stable")
+    chosen = order[exact_support(values[order] * weight, target * weight)]
+    sample.spend(50, 10 * len(values) + sample.rows**2 / 8)
+    chosen, reach = (chosen, _THOROUGH) if len(chosen) else (order, reach)
+    for subset in _subsets(sample, target, weight, values[:0], values[chosen], prices[chosen], reach):
+        members = chosen[list(subset)]
+        fitted = list(zip(members, solve_linear(values[members] * weight, target * weight), strict=True))
+        found = tuple(terms.product(at, size) for at, size in fitted if at < count)
+        if divisor := tuple(below.product(at - count, -size) for at, size in fitted if at >= count):
+            found = (sample.one.holding(Factor("", found), Factor("", (sample.one, *divisor), -1.0)),)
+        yield (prefactor.scaled(sign).holding(Factor(outer.function, found, outer.exponent)),)
 
 
 def prefactors(sample: Sample, tree: Sum) -> list[Product]:
     """What may stand outside a sum: nothing, or the powers of a fitted product that are nearly whole."""
     powers = np.array(tree[0].powers if tree else sample.one.powers)
-    halves = np.round(2 * powers) / 2
-    options = [0 * powers, np.where(np.abs(powers - halves) < 0.06, halves, 0), np.round(powers)]
+    whole = np.round(powers)
+    options = [0 * powers, np.where(np.abs(powers - whole) < 0.06, whole, 0), whole]
     return [Product(1.0, option) for option in dict.fromkeys(tuple((o + 0.0).tolist()) for o in options)]
 
 
@@ -132,21 +166,8 @@ def _on_log_scale(sample: Sample, weighting: int) -> tuple[Array, Array]:
     return sizes * sample.weightings[weighting], np.log(sizes + 1e-300)
 
 
-def _product(sample: Sample, weighting: int, words: Words | None, members: tuple[int, ...]) -> Sum:
-    weight, target = _on_log_scale(sample, weighting)
+def _exponents(sample: Sample, weight: Array, target: Array, logs: Array) -> Array:
+    """The least-squares exponents of the inputs, then of the further `logs`."""
     varying = np.where(np.ptp(sample.logs, axis=1, keepdims=True) > 1e-9, sample.logs, 0)
-    design = np.vstack([np.ones(sample.rows), varying, *(words.logs[at] for at in members if words)])
-    exponents = solve_linear(design * weight, target * weight)[1:]
-    # Even a power of zero is left loose, for an input that is constant may still be needed for its unit.
-    powers = np.where(sample.positive, exponents[: sample.inputs] + 1e-13, exponents[: sample.inputs].round())
-    factors = [
-        words.factor(at, e) for at, e in zip(members, exponents[sample.inputs :], strict=True) if words
-    ]
-    product = Product(1.0, tuple(powers.tolist()), tuple(factors))
-    ratio = sample.target / Network((product,), sample).predicted
-    usable = np.isfinite(ratio) & (ratio != 0)
-    shares = np.square(weight[usable]) / np.square(weight[usable]).sum()
-    level = np.exp(shares @ np.log(np.abs(ratio[usable]))) * (
-        1 if shares @ np.sign(ratio[usable]) >= 0 else -1
-    )
-    return (product.scaled(float(level)),)
+    sample.spend(80)
+    return solve_linear(np.vstack([np.ones(sample.rows), varying, logs]) * weight, target * weight)[1:]

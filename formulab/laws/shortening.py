@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
 from descriptors.arrays import Array
 
+from .network import Network
 from .pricing import input_price, sum_price
 from .sample import Sample
 from .tree import Factor, Product, Sum, outline, products, tidy
@@ -19,7 +21,11 @@ def shortest(tree: Sum, sample: Sample, wanted: Array | None = None) -> Sum:
     written = tuple(_shortest_product(product, sample, due) for product in tidy(tree))
     options = [written]
     if len(written) > 1:
-        options.append((_shortest_product(_gathered(written), sample, due),))
+        kinds = [outline((term.constant().holding(*term.factors),)) for term in written]
+        for group in ([True] * len(kinds), *([k == kind for k in kinds] for kind in dict.fromkeys(kinds))):
+            if sum(group) > 1:
+                gathered = _shortest_product(_gathered(tuple(compress(written, group))), sample, due)
+                options.append((*compress(written, (not inside for inside in group)), gathered))
     return min(
         map(tidy, [*options, *_multiplied_out(written)]), key=lambda terms: _length(terms, sample, due)
     )
@@ -103,6 +109,7 @@ def _extractions(product: Product, at: int, sample: Sample) -> Iterator[Product]
     """The product with each likely monomial moved out of its bracket `at`, and each term leading it."""
     _, terms, exponent = product.factors[at]
     powers = np.array([term.powers for term in terms])
+    values = Network(terms, sample).predicted
     low, high = powers.min(axis=0), powers.max(axis=0)
     absorbing = -np.array(product.powers) / exponent
     shifts = [low, np.clip(0, low, high), *powers, high, absorbing, np.where(low < high, absorbing, low)]
@@ -111,14 +118,11 @@ def _extractions(product: Product, at: int, sample: Sample) -> Iterator[Product]
     for shift in dict.fromkeys(tuple(s.tolist()) for s in rounded if not (s[~sample.positive] % 1).any()):
         moved = Product(1.0, shift)
         inside = [term.times(moved.raised(-1)) for term in terms]
+        # A bracket is turned so that it is mostly positive.
+        sign = -1 if np.median(values * sample.signs(np.array(shift))) < 0 else 1
         for lead in _leads(inside, sample):
             size = abs(inside[lead].coefficient)
-            # A difference to an odd power takes the product's sign. Any other bracket starts with a plus.
-            is_difference = len({term.coefficient > 0 for term in inside}) > 1
-            sign = np.sign(
-                product.coefficient if exponent % 2 and is_difference else inside[lead].coefficient
-            )
-            size *= 1 if exponent % 1 else float(sign)
+            size *= 1 if exponent % 1 else sign
             ordered = (inside[lead], *inside[:lead], *inside[lead + 1 :])
             divided = tuple(term._replace(coefficient=term.coefficient / size) for term in ordered)
             yield _with_terms(product, at, divided).times(moved.scaled(size).raised(exponent))

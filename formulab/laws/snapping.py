@@ -32,6 +32,7 @@ class Finished(NamedTuple):
     price: float
     error: float
     is_exact: bool
+    constants: int
     tree: Sum
 
 
@@ -46,7 +47,7 @@ def finish(tree: Sum, sample: Sample) -> Finished | None:
         if len(snapped.numbers) == len(network.numbers):
             break
     for _ in range(2):
-        if not (tree := shortest(tree, sample)):
+        if not (tree := shortest(_pruned(Network(tree, sample), rigid=True).tree(), sample)):
             return None
         network = _with_pure_numbers(Network(tree, sample))
         if (tree := tidy(network.tree())) == network.tree():
@@ -71,21 +72,20 @@ def _judged(network: Network) -> Finished | None:
     fit, price = Projection(problem, slopes, [0] * len(slopes)), law_price(tree, sample)
     caution = 0 if network.is_exact else Judge(1, cautious=True).misfit(fit) - Judge(1).misfit(fit)
     score = sample.evidence * (math.log(network.error) + caution) + price
-    return Finished(score, price, network.error, network.is_exact, tree)
+    return Finished(score, price, network.error, network.is_exact, len(slopes), tree)
 
 
-def _pruned(network: Network) -> Network:
-    """The fit without the terms that change the result by far less than its error."""
-    network.fit(network.loose, 20, 1e-4)
-    while True:
-        effects = np.linalg.norm(network.slopes()[1], axis=1)
-        tree = tidy(replaced(network.tree(), int(effects.argmin())))
-        if not effects.min() < 3 * network.error or not tree:
-            return network
-        smaller = Network(tree, network.sample)
-        if not smaller.fit(smaller.loose).error < 1.1 * network.error:
-            return network
-        network = smaller
+def _pruned(network: Network, rigid: bool = False) -> Network:
+    """The fit without the terms that change the result by less than its noise."""
+    network.fit(network.coefficients if rigid else network.loose, 20, 1e-4)
+    effects = np.linalg.norm(network.slopes()[1], axis=1)
+    bound = network.error * (1.2 if network.is_exact else 1 + 2 / network.sample.rows)
+    for position in np.flatnonzero(effects < 10 * network.error)[:4]:
+        if tree := tidy(replaced(network.tree(), int(position))):
+            smaller = Network(tree, network.sample)
+            if smaller.fit(smaller.coefficients if rigid else smaller.loose).error < bound:
+                return _pruned(smaller, rigid)
+    return network
 
 
 def _with_fractions(network: Network) -> Sum:

@@ -68,7 +68,13 @@ class Vocabulary:
         self._algebraic = self._plain + differences + [extra.raised(2) for extra in differences]
         groups = self._cheapest(self._plain + differences, self.no_dimension, 40 * breadth, 0)
         self.angles = _unsigned(groups, 8 + 6 * breadth)
-        self._extras = self._algebraic + list(self._waves()) + list(self._cycles()) + list(self._logs())
+        self._extras = (
+            self._algebraic
+            + list(self._waves())
+            + list(self._cycles())
+            + list(self._decays())
+            + list(self._logs())
+        )
 
     def terms(self, dimension: Array) -> Terms:
         """The terms of a sum of this dimension."""
@@ -128,6 +134,12 @@ class Vocabulary:
                             candidates.prices[at],
                         )
                         yield Extra((factor,), wave(rate * values), self.no_dimension, price + FUNCTION)
+
+    def _decays(self) -> Iterator[Extra]:
+        for at, values in enumerate(self.angles.values[: 2 + 2 * self.breadth]):
+            if values.min() >= 0 and np.median(values) < 10:
+                factor = Factor("exp", (self.angles.product(at, -1),))
+                yield Extra((factor,), np.exp(-values), self.no_dimension, self.angles.prices[at] + FUNCTION)
 
     def _logs(self) -> Iterator[Extra]:
         groups = self._cheapest(self._plain, self.no_dimension, 8 + 4 * self.breadth, 0)

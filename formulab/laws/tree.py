@@ -105,13 +105,18 @@ def tidy(tree: Sum) -> Sum:
     for product in map(_tidy_product, tree):
         if len(product.factors) == 1 and not any(product.powers):
             (factor,) = product.factors
-            is_bracket = not factor.function and factor.exponent == 1 and len(tree) > 1
+            is_bracket = (
+                not factor.function and factor.exponent == 1 and (len(tree) > 1 or product.coefficient == 1)
+            )
             terms = [term.scaled(product.coefficient) for term in factor.terms] if is_bracket else [product]
         else:
             terms = [product]
         for term in terms:
             like = merged.get(kind := _kind(term))
-            merged[kind] = term._replace(coefficient=term.coefficient + like.coefficient) if like else term
+            total = term.coefficient + (like.coefficient if like else 0)
+            merged[kind] = term._replace(
+                coefficient=0.0 if abs(total) < 1e-9 * abs(term.coefficient) else total
+            )
     return tuple(product for product in merged.values() if product.coefficient)
 
 

@@ -32,7 +32,7 @@ class Shape(NamedTuple):
 RATE = Shape("exp", 0, ())
 _BINOMIAL = Shape("", 1, (1, -1), (0.3, 1, 3))
 _SHAPES = (
-    Shape("exp", -1, (1, -1), (1.5, -1, -3)),
+    Shape("exp", -1, (1, -1), (0.3, 1.5, -1, -3)),
     Shape("exp", 1, (1, -1), (2, -2)),
     Shape("ln", 0, (1,), (4,)),
     Shape("tanh", 0, (1,), (1,)),
