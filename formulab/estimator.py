@@ -179,6 +179,12 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
     def classes_(self) -> Array:
         return np.array(self.formula_.classes)
 
+    def predict(self, X: Any) -> Array:
+        """The likeliest class. A row without a score gets NaN among numbers, and None among other labels."""
+        labels = super().predict(X)
+        numeric = labels.dtype == object and self.classes_.dtype.kind in "iuf"
+        return labels.astype(float) if numeric else labels
+
     def predict_proba(self, X: Any) -> Array:
         table = self._table(X)
         return self.formula_.predict_proba(table)

@@ -93,7 +93,7 @@ def _constants(data: Dataset, prototype: Prototype, loss: Loss) -> Array | None:
 
 def _undefined(data: Dataset, prototype: Prototype, objective: Objective) -> str:
     rows = np.flatnonzero(~np.isfinite(objective.residuals_at(np.ones((len(prototype.slots), 1)))))
-    where = f" (with each slot at 1, in row {data.row_labels[rows[0]]})" if len(rows) else ""
+    where = f" (with each slot at 1, in {data.row_labels[rows[0]]})" if len(rows) else ""
     return (
         f"the prototype {prototype} is undefined on some rows at every start that was tried{where}. "
         f"Leave those rows out, or give start values, as in '...; {prototype.slots[0]} = 2.5'"

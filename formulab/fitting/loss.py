@@ -105,7 +105,7 @@ class Relative(Loss):
         if len(bad):
             raise TableError(
                 f"the relative loss needs a positive target, but {data.target.name!r} is "
-                f"{data.target.values[bad[0]]:g} in row {data.row_labels[bad[0]]}; use the absolute loss"
+                f"{data.target.values[bad[0]]:g} in {data.row_labels[bad[0]]}; use the absolute loss"
             )
 
 

@@ -34,7 +34,7 @@ class Objective:
         self.predicted = self.true
         if not np.isfinite(self.values).all():
             term, row = np.argwhere(~np.isfinite(self.values))[0]
-            raise PrototypeError(f"{terms[term].descriptor.expr} is undefined in row {data.row_labels[row]}")
+            raise PrototypeError(f"{terms[term].descriptor.expr} is undefined in {data.row_labels[row]}")
 
     def slot_values(self, coefficients: Array) -> Array:
         return (self.members * coefficients) @ self.values

@@ -8,6 +8,8 @@ import numpy as np
 
 from descriptors.arrays import Array
 
+# Each failed trial at least halves the step; where the slopes have all but vanished it may never shrink.
+_MOST_TRIALS = 100
 # Directions this much weaker than the strongest are rounding noise.
 RANK_CUTOFF = 1e-14
 
@@ -64,7 +66,7 @@ def minimise(problem: Problem, point: Array, steps: int = 200, tolerance: float 
         determined = bool(rank == len(point) and strengths[-1] > 1e-9 * strengths[0])
         if pull @ pull <= tolerance * cost:
             return Solution(point, cost, determined)
-        while True:
+        for _ in range(_MOST_TRIALS):
             move = _step_within(radius, strengths, pull)
             length = float(np.sqrt(move @ move))
             promised = float((strengths * move) @ (2 * pull - strengths * move))
@@ -80,6 +82,8 @@ def minimise(problem: Problem, point: Array, steps: int = 200, tolerance: float 
                 radius = max(radius, 2 * length)
             if quality > 1e-4:
                 break
+        else:
+            return Solution(point, cost, determined)
         point, residuals, cost = trial, trial_residuals, trial_cost
     return Solution(point, cost, False)
 

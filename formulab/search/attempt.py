@@ -1,99 +1,135 @@
-"""Filling the slots of one prototype: a subset search, linearised anew as the formula improves."""
+"""Filling the slots of one prototype: the subset search, with each formula judged on its true error."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
+
+from descriptors.arrays import Array
 
 from ..dataset import Dataset
 from ..errors import PrototypeError
 from ..fitting.fit import fit
-from ..fitting.loss import Loss, observed, one_target
+from ..fitting.linearise import linearise_groups
+from ..fitting.loss import Loss, observed
 from ..fitting.model import Model, intercepts
 from ..fitting.prototype import EXPONENTIAL, PLAIN, Prototype
 from ..outcome import Models, one_or_several
-from .contest import Entry, judged, stacked, tangent
+from ..settings import Settings
+from .contest import Contest, Entry
+from .judge import Judge, Verdict
 from .problem import LinearProblem, Term
+from .projection import Projection
 from .space import Space
-from .subset import Found, SubsetSearch
+from .subset import SubsetSearch
 from .sweep import Mapper
 
 
-class Attempt:
-    """With `problem`, the search keeps to that linearisation, as it does for slots fitted per group."""
+class Attempt(SubsetSearch):
+    """Sweeps with the problem linearised at the formula in hand."""
 
-    def __init__(
-        self,
-        data: Dataset,
-        prototype: Prototype,
-        loss: Loss,
-        space: Space,
-        mapper: Mapper,
-        problem: LinearProblem | None = None,
-    ) -> None:
-        self.data, self.prototype, self.loss, self.is_fixed = data, prototype, loss, problem is not None
-        self._tasks = [one_target(data, task) for task in range(len(data.targets))]
+    def __init__(self, data: Dataset, prototype: Prototype, loss: Loss, space: Space, mapper: Mapper) -> None:
+        self.prototype, self.loss = prototype, loss
+        self.contest = Contest(data, loss, Judge(0))
         held = (*intercepts(prototype), *map(Term, space.settings.force))
-        self._bases = [fit(task, prototype, held, loss) for task in self._tasks]
+        self._bases = [fit(task, prototype, held, loss) for task in self.contest.tasks]
         self._models: dict[tuple[Term, ...], Models | None] = {(): one_or_several(self._bases)}
-        self.search = SubsetSearch(problem or self._first_problem(), space, held, mapper)
-
-    def step(self) -> bool:
-        if not self.search.step():
-            return False
-        is_linear = (self.prototype, self.loss.name) in ((PLAIN, "absolute"), (EXPONENTIAL, "relative"))
-        settled = self.search.steps >= 2 or self.prototype not in (PLAIN, EXPONENTIAL)
-        if settled and not (self.is_fixed or is_linear) and (models := self._fitted(self.search.best)):
-            self.search.relinearise(tangent(self.data, models, self.loss))
-        return True
-
-    def leader(self) -> Entry:
-        entry = self._entry([self.search.best, *self.search.front[0]])
-        assert entry is not None
-        return entry
+        self._is_linear = (prototype, loss.name) in ((PLAIN, "absolute"), (EXPONENTIAL, "relative"))
+        # With several slots, the best constants may lie across a pole from the best formula.
+        self._restarts = len(prototype.slots) > 1 and not isinstance(self, GroupAttempt)
+        super().__init__(self._first_problem(), space, held, mapper)
 
     def entries(self) -> Iterator[Entry]:
-        """The best formula of each size, refitted on the final error."""
-        return filter(None, map(self._entry, self.search.front.values()))
+        """The best formula of each size."""
+        for found, *_ in self.front.values():
+            if models := self._fitted(found.terms):
+                yield Entry(found.score, models, found.is_exact)
 
-    def _entry(self, ranked: Sequence[Found]) -> Entry | None:
-        """The first of these that can be fitted."""
-        for found in ranked:
-            if models := self._fitted(found):
-                if self.is_fixed:
-                    return Entry(found.score, models, found.is_exact)
-                return judged(models, found.price, self.data, self.loss, self.search.judge)
-        return None
+    def _make_judge(self) -> Judge:
+        judge = super()._make_judge()
+        self.contest.judge = replace(judge, origins=self.contest.judge.origins)
+        return judge
 
-    def _fitted(self, found: Found) -> Models | None:
-        if found.terms not in self._models:
-            starts = self.search.fit(found.terms).coefficients
-            fits = (
-                self._refit(found, *of_task) for of_task in zip(self._tasks, self._bases, starts, strict=True)
+    def _focus(self, terms: Sequence[Term]) -> None:
+        # A standard shape's first problem serves better than one at a formula that is still poor.
+        settled = self.steps > 2 or self.prototype not in (PLAIN, EXPONENTIAL)
+        if settled and not self._is_linear and (models := self._fitted(terms)):
+            self.problem = self.contest.tangent(models)
+
+    def _assess(self, terms: Sequence[Term], linear: Projection, prices: Array) -> Verdict | None:
+        if self._is_linear:
+            return self.judge.verdict(linear, prices)
+        models = self._fitted(terms, linear)
+        true = self.contest.projection(models) if models else None
+        return (
+            self.contest.judge.verdict(true, prices) if true and (true.is_determined or not terms) else None
+        )
+
+    def _fitted(self, terms: Sequence[Term], linear: Projection | None = None) -> Models | None:
+        terms = tuple(terms)
+        if terms not in self._models:
+            cases = zip(
+                self.contest.tasks, self._bases, (linear or self.fit(terms)).coefficients, strict=True
             )
-            models = [model for model in fits if model]
-            self._models[found.terms] = one_or_several(models) if len(models) == len(starts) else None
-        return self._models[found.terms]
+            models = [model for case in cases if (model := self._refit(terms, *case))]
+            self._models[terms] = one_or_several(models) if len(models) == len(self._bases) else None
+        return self._models[terms]
 
-    def _refit(self, found: Found, task: Dataset, base: Model, coefficients: np.ndarray) -> Model | None:
-        for start in (coefficients, base):
+    def _refit(self, terms: Sequence[Term], task: Dataset, base: Model, coefficients: Array) -> Model | None:
+        starts: list[Array | Model] = [coefficients, base]
+        if self._restarts:
+            neutral = [1.0 if start is None else start for start in self.prototype.starts]
+            starts.append(Model(base.prototype, intercepts(self.prototype), np.array(neutral)))
+        best, least = None, 1.001 * base.error(task, self.loss)
+        for start in starts:
             try:
-                model = fit(task, self.prototype, (*self.search.held, *found.terms), self.loss, start)
+                model = fit(task, self.prototype, (*self.held, *terms), self.loss, start)
             except PrototypeError:
                 continue
-            if model.error(task, self.loss) <= 1.001 * base.error(task, self.loss):
-                return model
-        return None
+            if (error := model.error(task, self.loss)) <= least:
+                best, least = model, error
+            if best and not self._restarts:
+                break
+        return best
 
     def _first_problem(self) -> LinearProblem:
         """The two standard shapes are linearised at the target itself, which is where a good fit ends."""
         if self.prototype not in (PLAIN, EXPONENTIAL):
-            return tangent(self.data, tuple(self._bases), self.loss)
+            return self.contest.tangent(tuple(self._bases))
         problems = []
-        for task in self._tasks:
+        for task in self.contest.tasks:
             true = observed(task)
             slot, slope = (true, 1) if self.prototype == PLAIN else (np.log(true), true)
             weights = np.sqrt(task.weights) * self.loss.slope(true, true) * slope
             problems.append(LinearProblem({}, (weights * slot)[None], weights[None, None], task.blocks))
-        return stacked(self.data, problems)
+        return self.contest.stacked(problems)
+
+
+class GroupAttempt(Attempt):
+    """Sweeps with the slots as fitted to each group, and only the inputs that are constant within groups."""
+
+    def __init__(
+        self, data: Dataset, prototype: Prototype, loss: Loss, settings: Settings, mapper: Mapper
+    ) -> None:
+        self._of_groups, slots = linearise_groups(data, prototype, loss)
+        best = prototype.giving(data.target.unit.absolute).value(data.columns, slots[data.blocks].T)
+        # What even each group's own slots leave, no choice of terms can remove.
+        self._unexplained = np.nansum(data.weights * loss.residuals(observed(data), best) ** 2)
+        super().__init__(data, prototype, loss, Space.of(data, settings, self._of_groups.columns), mapper)
+
+    def _assess(self, terms: Sequence[Term], linear: Projection, prices: Array) -> Verdict | None:
+        """The linear verdict, corrected for what the joint refit really leaves."""
+        if not (models := self._fitted(terms, linear)):
+            return None
+        verdict = self.judge.verdict(linear, prices)
+        left = max(self.contest.squares(models).sum() - self._unexplained, linear.squares[0])
+        risk = self.judge.cautious * self.contest.share_undefined_beside(models)
+        return verdict._replace(misfit=verdict.misfit + np.log(left / linear.squares[0]) / 2 + risk)
+
+    def _first_problem(self) -> LinearProblem:
+        return self._of_groups
+
+    def _focus(self, terms: Sequence[Term]) -> None:
+        """Each group's own best fit stays the place to linearise at."""

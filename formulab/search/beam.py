@@ -139,7 +139,7 @@ class Beam:
                 dots, norms = vectors @ values.T, self._norms[task, slot]
                 left = fit.after_moves(task, dots, norms, swappable)
                 if weights is not None:
-                    basis = fit.basis_beside(weights)[task]
+                    basis = fit.basis_beside(self.judge.origins)[task]
                     there = beside * (weights[task, slot] / problem.largest_weights[task, slot])
                     after = fit.leverage_after_moves(task, basis, there, dots[:-1], norms, swappable)
                     before = np.square(basis).sum(axis=0).mean()

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from descriptors.arrays import Array
+
 from ..dataset import Dataset
 from ..errors import FormulabError
 from ..fitting.logistic import Logistic
@@ -14,6 +16,7 @@ from ..fitting.prototype import PLAIN
 from ..outcome import Progress, Selection, one_or_several
 from ..settings import Settings
 from .effort import Effort
+from .judge import Verdict
 from .problem import LinearProblem, Term
 from .projection import Projection
 from .sample import sample
@@ -42,17 +45,18 @@ class ClassSearch(SubsetSearch):
     def _focus(self, terms: Sequence[Term]) -> None:
         self.problem = self._tangent(self._logistic(terms), self.space)
 
-    def _assess(self, terms: Sequence[Term], fit: Projection, prices: np.ndarray) -> tuple[float, float]:
-        logistic = self._logistic(terms)
-        loss = logistic.loss()
-        if self.judge.cautious:
-            # Rows left out with their blocks, by one Newton step from the full fit.
-            held = (*self.held, *terms)
-            local = Projection(self._tangent(logistic, self.space), self._values(held), [0] * len(held))
-            if not local.is_determined:
-                return np.inf, 0.0
-            loss = logistic.loss((local.residual - local.left_out_residual) / local.problem.weights[:, 0])
-        return loss / len(self.problem.counts), float(prices.sum())
+    def _assess(self, terms: Sequence[Term], linear: Projection, prices: Array) -> Verdict | None:
+        logistic, tasks = self._logistic(terms), len(self.problem.counts)
+        if not self.judge.cautious:
+            return Verdict(logistic.loss() / tasks, prices.sum(), False)
+        # Rows are left out with their blocks, by one Newton step from the full fit.
+        values = self._values((*self.held, *terms))
+        local = Projection(self._tangent(logistic, self.space), values, [0] * len(values))
+        if terms and not local.is_determined:
+            return None
+        loss = logistic.loss((local.residual - local.left_out_residual) / local.problem.weights[:, 0])
+        price = prices.sum() if self.data.groups is None else self.judge.price(local, prices)
+        return Verdict(loss / tasks, price, False)
 
 
 def select_classes(data: Dataset, settings: Settings, progress: Progress) -> Selection:

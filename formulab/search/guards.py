@@ -18,36 +18,41 @@ P = lambda k, d: float(os.environ.get(k, d))
 _BEYOND, _AROUND = 40, 88
 # In normal scores: what extreme rows are multiplied by, how far the others move, and the end of the tails.
 _STRETCH, _SCATTER, _FARTHEST = 2.0, 0.75, 3.0
+_ALONE = 0.5
 # A term with a pole is taken only if it divides the error by this, as a true law does.
 POLE = math.log(3)
 
 
 def probes(columns: Columns) -> dict[str, Array]:
-    """Rows moved along each input's own distribution: far where its tail is long, hardly where it ends sharply."""
+    """Rows moved along each input's own distribution: far in a long tail, hardly at all at a sharp end."""
     if not columns:
         return {}
     random, start = np.random.default_rng(1), origins(columns)
     stretch = np.repeat([_STRETCH, 1], [_BEYOND, _AROUND])
     scatter = np.repeat([0.2, _SCATTER], [_BEYOND, _AROUND])
-    return {
-        name: _moved(columns[name], start, stretch, scatter * random.normal(size=len(start)))
-        for name in sorted(columns)
-    }
+    # Most of a move is the difference of two real rows, so that inputs which go together move together.
+    first, second = random.integers(len(next(iter(columns.values()))), size=(2, len(start)))
+    made = {}
+    for name in sorted(columns):
+        levels, positions = np.unique(columns[name], return_inverse=True)
+        scores = ndtri((np.arange(len(levels)) + 0.5) / len(levels))
+        together = (scores[positions[first]] - scores[positions[second]]) * math.sqrt((1 - _ALONE**2) / 2)
+        moved = scores[positions[start]] * stretch + scatter * (
+            together + _ALONE * random.normal(size=len(start))
+        )
+        made[name] = _at_scores(moved, scores, levels) if len(levels) > 2 else columns[name][start]
+    return made
 
 
-def _moved(column: Array, rows: Array, stretch: Array, shift: Array) -> Array:
-    """The values whose normal scores are those of `rows`, stretched and shifted. No value changes sign."""
-    levels, positions = np.unique(column, return_inverse=True)
-    if len(levels) < 3:
-        return column[rows]
+def _at_scores(wanted: Array, scores: Array, levels: Array) -> Array:
+    """Values from normal scores, with each tail going on as it ends. No value changes sign."""
     one_sign = levels[0] > 0 or levels[-1] < 0
     line = np.log(np.abs(levels)) if one_sign else levels
-    scores = ndtri((np.arange(len(levels)) + 0.5) / len(levels))
     tail = max(1, min(len(levels) // 3, math.isqrt(len(levels))))
     reach = _FARTHEST / (scores[tail] - scores[0])
     ends = line[0] - reach * (line[tail] - line[0]), line[-1] + reach * (line[-1] - line[-1 - tail])
     moved = np.interp(
-        scores[positions[rows]] * stretch + shift,
+        wanted,
         np.r_[scores[0] - _FARTHEST, scores, scores[-1] + _FARTHEST],
         np.r_[ends[0], line, ends[1]],
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,14 @@ from .projection import Projection
 # However long the table, a term must cut the error by about 1% to be worth reading.
 _MOST_EVIDENCE = 1000
 # About this many of the blocks lie as far out as the probes do.
-_OUTLYING_BLOCKS = 12
+_OUTLYING_BLOCKS = 8
 _LARGEST_LEVERAGE = 1e4
+
+
+class Verdict(NamedTuple):
+    misfit: float
+    price: float
+    is_exact: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,24 +35,37 @@ class Judge:
         cautious: Takes each row's error from coefficients fitted without its block, so that a term which
             rests on a few rows earns nothing; and adds the variance that the fit has on the probes.
         origins: The row that each probe starts from.
+        between: With groups, the squares that a constant leaves between them.
     """
 
     evidence: float
     cautious: bool = False
     origins: Array | None = None
+    between: Array | None = None
 
     @staticmethod
     def of(problem: LinearProblem, cautious: bool = True) -> Judge:
-        return Judge(1 / (1 / problem.counts.sum() + 1 / _MOST_EVIDENCE), cautious, origins(problem.columns))
+        _, slots, rows = problem.weights.shape
+        between = None
+        if problem.block_count * slots < rows:
+            constant = Projection(problem, np.ones((slots, rows)), range(slots))
+            between = problem.between_blocks(constant.left_out_residual) + constant.floor
+        evidence = 1 / (1 / problem.counts.sum() + 1 / _MOST_EVIDENCE)
+        return Judge(evidence, cautious, origins(problem.columns), between)
 
-    def misfit(self, fit: Projection, probe_weights: Array | None = None) -> float:
+    def verdict(self, fit: Projection, prices: Array) -> Verdict:
+        return Verdict(self.misfit(fit), self.price(fit, prices), fit.is_exact)
+
+    def score(self, fit: Projection) -> float:
+        return self.evidence * self.misfit(fit)
+
+    def misfit(self, fit: Projection) -> float:
         if not self.cautious or fit.is_exact:
             return float(fit.misfit(fit.squares))
         squares = np.square(fit.left_out_residual).sum(axis=1) + fit.floor
         if self.sees_probes(fit):
-            weights = fit.problem.weights[:, :, self.origins] if probe_weights is None else probe_weights
             with np.errstate(all="ignore"):
-                leverage = np.fmin(np.square(fit.basis_beside(weights)).sum(axis=1), _LARGEST_LEVERAGE)
+                leverage = np.fmin(np.square(fit.basis_beside(self.origins)).sum(axis=1), _LARGEST_LEVERAGE)
             squares *= self.inflation(fit.problem, leverage.mean(axis=1))
         return float(fit.misfit(squares))
 
@@ -55,12 +75,8 @@ class Judge:
     @staticmethod
     def inflation(problem: LinearProblem, leverage: Array) -> Array:
         """What the probes' mean leverage multiplies the squared error by."""
-        return 1 + min(1, _OUTLYING_BLOCKS / problem.block_count) * np.fmin(
-            np.abs(leverage), _LARGEST_LEVERAGE
-        )
-
-    def score(self, fit: Projection) -> float:
-        return self.evidence * self.misfit(fit)
+        share = min(1, _OUTLYING_BLOCKS / problem.block_count)
+        return 1 + share * np.fmin(np.abs(leverage), _LARGEST_LEVERAGE)
 
     def price(self, fit: Projection, prices: Array) -> float:
         """The total for the last terms of `fit`, each dearer by the factor by which chance favours it.
@@ -69,4 +85,18 @@ class Judge:
         """
         if not self.cautious or not len(prices) or fit.is_exact:
             return float(prices.sum())
-        return float(prices @ np.maximum(fit.design_effects()[-len(prices) :], 1))
+        total = prices @ np.maximum(fit.design_effects()[-len(prices) :], 1)
+        return float(total) + self._unearned_between_groups(fit, prices)
+
+    def _unearned_between_groups(self, fit: Projection, prices: Array) -> float:
+        """What only tells groups apart must pay its way with one observation for each group.
+
+        Else enough terms could learn every group's level by heart, and leave no residual to show it.
+        """
+        if self.between is None:
+            return 0.0
+        problem = fit.problem
+        spent = prices @ (problem.shares @ problem.between_blocks(fit.own_columns))[-len(prices) :]
+        left = problem.between_blocks(fit.left_out_residual) + fit.floor
+        earned = len(problem.counts) * problem.block_count * fit.misfit(self.between / left)
+        return float(max(0, spent - earned) * self.evidence / len(problem.counts) / problem.block_count)

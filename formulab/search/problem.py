@@ -64,6 +64,16 @@ class LinearProblem:
         order = np.argsort(codes, kind="stable")
         return [order[sizes[codes[order]] == size].reshape(-1, size) for size in np.unique(sizes)]
 
+    def block_sums(self, values: Array) -> Array:
+        """The sums over each block, along the last axis, in the order of `block_rows`."""
+        if self.block_rows is None:
+            return values
+        return np.concatenate([values[..., rows].sum(axis=-1) for rows in self.block_rows], axis=-1)
+
+    def between_blocks(self, values: Array) -> Array:
+        """The part of the squares, along the last axis, that lies in the blocks' means."""
+        return np.square(self.block_sums(values)) @ (1 / self.block_sums(np.ones(len(self.blocks))))
+
     def evaluate(self, descriptor: Descriptor) -> Array:
         """One value for each row, also for a constant."""
         return np.broadcast_to(descriptor.evaluate(self.columns), self.blocks.shape)

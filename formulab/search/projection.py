@@ -24,11 +24,18 @@ _COLLINEAR = 1e-7
 class Projection:
     """The fit of `problem` on descriptors with the given values, shape (terms, rows), and slots.
 
-    Values past the problem's rows are those on probes, and are not fitted.
+    Values past the problem's rows are those on probes, and are not fitted. A probe has the weights of
+    the row that it starts from, unless `weights_beside` gives them.
     """
 
-    def __init__(self, problem: LinearProblem, values: Array, slots: Sequence[int] | Array) -> None:
-        self.problem, self._slots = problem, slots
+    def __init__(
+        self,
+        problem: LinearProblem,
+        values: Array,
+        slots: Sequence[int] | Array,
+        weights_beside: Array | None = None,
+    ) -> None:
+        self.problem, self._slots, self._weights_beside = problem, slots, weights_beside
         values, self.beside = values[:, : len(problem.blocks)], values[:, len(problem.blocks) :]
         design = problem.weights[:, slots] * values
         self._lengths = np.sqrt(np.einsum("tkn,tkn->tk", design, design)) + 1e-300
@@ -101,11 +108,14 @@ class Projection:
         """What is left of weighted columns, shape (tasks, columns, rows), outside the held ones."""
         return columns - (columns @ self.basis.mT) @ self.basis
 
-    def basis_beside(self, weights: Array) -> Array:
-        """The basis continued to the probes, given the slots' weights there.
+    def basis_beside(self, origins: Array | None) -> Array:
+        """The basis continued to the probes, which start from the rows `origins`.
 
         Its squares add up to each probe's leverage: the fit's variance there, in units of the noise's.
         """
+        weights = (
+            self.problem.weights[:, :, origins] if self._weights_beside is None else self._weights_beside
+        )
         with np.errstate(all="ignore"):
             return self._inverse.mT @ (weights[:, self._slots] * self.beside / self._lengths[:, :, None])
 
@@ -122,15 +132,16 @@ class Projection:
         freed = np.vstack([np.zeros_like(added), freed / (outside + np.square(overlap))])
         return (np.square(basis).sum() + added - freed) / basis.shape[1]
 
+    @cached_property
+    def own_columns(self) -> Array:
+        """For each term, the unit vector over the rows that it alone spans."""
+        return self._own_directions[0] @ self.basis
+
     def design_effects(self) -> Array:
-        """For each term, the variance of its coefficient by the sandwich rule over blocks, against the plain."""
-        products = self._own_directions[0] @ self.basis * self.left_out_residual[:, None]
-        if self.problem.block_rows is not None:
-            products = np.concatenate(
-                [products[:, :, rows].sum(axis=3) for rows in self.problem.block_rows], axis=2
-            )
+        """For each term, its coefficient's variance by the sandwich rule over blocks, against the plain."""
+        pulls = self.problem.block_sums(self.own_columns * self.left_out_residual[:, None])
         noise = (np.square(self.left_out_residual).sum(axis=1) + self.floor) / self.problem.counts
-        return self.problem.shares @ (np.square(products).sum(axis=2) / noise[:, None])
+        return self.problem.shares @ (np.square(pulls).sum(axis=2) / noise[:, None])
 
     @cached_property
     def left_out_residual(self) -> Array:

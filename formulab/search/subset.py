@@ -17,7 +17,7 @@ from descriptors.descriptor import Descriptor
 from .beam import Beam
 from .factors import factors, product, sort_key
 from .guards import risks
-from .judge import Judge
+from .judge import Judge, Verdict
 from .operators import is_permitted
 from .prices import TIE_BREAK
 from .problem import LinearProblem, Term
@@ -53,7 +53,6 @@ class Found(NamedTuple):
 
     terms: tuple[Term, ...]
     score: float
-    price: float
     misfit: float
     is_exact: bool
 
@@ -73,11 +72,12 @@ class SubsetSearch:
         penalty = settings.complexity_penalty
         self.penalty = DEFAULT_PENALTY if penalty is None else penalty
         self.breadth = _PRICED if self.penalty else _PLAIN
-        self.judge = Judge.of(problem, cautious=self.penalty > 0)
+        self.judge = self._make_judge()
         self.front: dict[int, list[Found]] = {}
         self.screened = space.layers.size
         self.steps = self._improved = 0
         self._swept: set[tuple[Term, ...]] = set()
+        self._considered: set[tuple[Term, ...]] = set()
         self._tuned: set[tuple[Term, ...]] = set()
         self._probed: dict[Descriptor, Array] = {}
         self.consider(())
@@ -102,31 +102,25 @@ class SubsetSearch:
             self._improved = self.steps
         return True
 
-    def relinearise(self, problem: LinearProblem) -> None:
-        """Goes on with a better linearisation of the same rows."""
-        self.problem, front, self.front = problem, self.front, {}
-        for ranked in front.values():
-            for found in ranked:
-                self.consider(found.terms)
-
     def consider(self, terms: Iterable[Term]) -> None:
         """Enters a formula in the front, if it is good enough."""
         terms = tuple(sorted(terms, key=lambda term: (term.slot, sort_key(term.descriptor))))
-        ranked, rows = self.front.get(len(terms), []), len(self.problem.blocks)
-        if any(found.terms == terms for found in ranked):
+        probed, rows = self._values(terms), len(self.problem.blocks)
+        if terms in self._considered or not np.abs(probed[:, :rows]).max(initial=0) < 1e150:
             return
-        probed = self._values(terms)
-        if not np.abs(probed[:, :rows]).max(initial=0) < 1e150:
-            return
-        fit = self.fit(terms)
-        if terms and not fit.is_determined:
-            return
+        self._considered.add(terms)
         prices = np.array([self.space.prices.of_term(term.descriptor) for term in terms])
         prices = self.penalty * (prices + risks(probed, rows, self.judge.evidence)) + TIE_BREAK * prices
-        misfit, price = self._assess(terms, fit, prices)
-        found = Found(terms, self.judge.evidence * misfit + price, price, misfit, fit.is_exact)
+        fit = self.fit(terms)
+        verdict = self._assess(terms, fit, prices) if fit.is_determined or not terms else None
+        if verdict is None:
+            return
+        found = Found(
+            terms, self.judge.evidence * verdict.misfit + verdict.price, verdict.misfit, verdict.is_exact
+        )
         # Formulas that fit alike are one formula written in several ways, and would crowd out the others.
-        twins = [other for other in ranked if abs(other.misfit - misfit) < _SAME_MISFIT * self.penalty + 1e-9]
+        ranked, alike = self.front.get(len(terms), []), _SAME_MISFIT * self.penalty + 1e-9
+        twins = [other for other in ranked if abs(other.misfit - found.misfit) < alike]
         ranked = [*(other for other in ranked if other not in twins), min([*twins, found], key=_by_score)]
         self.front[len(terms)] = sorted(ranked, key=_by_score)[: self.breadth.width]
 
@@ -134,9 +128,12 @@ class SubsetSearch:
         terms = (*self.held, *terms)
         return Projection(self.problem, self._values(terms), [term.slot for term in terms])
 
-    def _assess(self, terms: Sequence[Term], fit: Projection, prices: Array) -> tuple[float, float]:
-        """A formula's misfit and price."""
-        return self.judge.misfit(fit), self.judge.price(fit, prices)
+    def _make_judge(self) -> Judge:
+        return Judge.of(self.problem, cautious=self.penalty > 0)
+
+    def _assess(self, terms: Sequence[Term], linear: Projection, prices: Array) -> Verdict | None:
+        """A subclass whose problem is only a linearisation judges the true fit here."""
+        return self.judge.verdict(linear, prices)
 
     def _focus(self, terms: Sequence[Term]) -> None:
         """Called before the search looks around a formula, for a subclass to linearise its problem there."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from descriptors.arrays import Array
@@ -15,7 +16,7 @@ from .columns import Column, read_columns
 
 def input_frame(X: Any) -> pd.DataFrame:
     """`X` with a header on every column."""
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not issparse(X):
         X = pd.DataFrame(X)
     if isinstance(X, pd.DataFrame) and any(isinstance(header, str) for header in X.columns):
         return X
