@@ -103,7 +103,7 @@ def is_same_law(found: sympy.Expr, law: KnownLaw, noisy: bool = False) -> bool:
 
     moves, most = np.zeros(len(start)), _ROUNDING[noisy]
     if len(start):
-        options = {"xtol": 1e-15, "ftol": 1e-15, "gtol": 1e-15, "loss": "soft_l1", "max_nfev": 100}
+        options = {"xtol": 1e-15, "ftol": 1e-15, "gtol": 1e-15, "max_nfev": 100}
         with np.errstate(all="ignore"):
             moves = least_squares(gaps, moves, bounds=(-most, most), **options).x
     if any(np.abs(gaps(moves + 0.1 * step)).max() < 1e-9 for step in np.eye(len(start))):

@@ -117,10 +117,10 @@ class Network:
         self._at = numbers
         values = np.exp(self.powers(numbers) @ self.sample.logs)
         values *= (self._sizes * self._multiples(numbers))[:, None] * self._signs
-        self._arguments, self.bases = [values] * len(self.links), [values] * len(self.links)
+        self.arguments, self.bases = [values] * len(self.links), [values] * len(self.links)
         for at in reversed(range(len(self.links))):
             host, function, members = self.links[at]
-            argument = self._arguments[at] = _total(values, members)
+            argument = self.arguments[at] = _total(values, members)
             self.bases[at] = FUNCTIONS[function].value(argument) if function else argument
             values[host] *= self.bases[at] ** numbers[self.first_exponent + at]
         self._values, self.predicted = values, _total(values, self.roots)
@@ -138,7 +138,7 @@ class Network:
             base = self.bases[at]
             slope = added[host] * self._values[host] * self._at[self.first_exponent + at] / base
             added[members] = (
-                slope * FUNCTIONS[function].slopes[0](base, self._arguments[at]) if function else slope
+                slope * FUNCTIONS[function].slopes[0](base, self.arguments[at]) if function else slope
             )
         added[~(np.abs(added) < 1e150)] = 0
         scaled = added * self._values

@@ -36,21 +36,24 @@ def left_open(sample: Sample) -> float:
     return (sample.inputs - sample.rank + 0.5) / (sample.inputs + 0.5)
 
 
-def product_price(product: Product, sample: Sample, wanted: Array) -> float:
+def _product_price(product: Product, sample: Sample, wanted: Array, is_bound: bool) -> float:
     price = sum(input_price(sample) + power_price(power) for power in product.powers if power)
-    if sample.is_pure(product, wanted):
+    if is_pure := sample.is_pure(product, wanted):
         number = number_price(product.coefficient)
-        price = price * left_open(sample) + (min(number, _DEAREST_NUMBER) if number < math.inf else FITTED)
+        price *= left_open(sample) if is_bound else 1
+        price += min(number, _DEAREST_NUMBER) if number < math.inf else FITTED
     else:
         price += WITH_UNIT
     for factor in product.factors:
         price += FUNCTION * bool(factor.function) + power_price(factor.exponent)
-        price += sum_price(factor.terms, sample, sample.inside(factor))
+        price += sum_price(factor.terms, sample, sample.inside(factor), is_pure or bool(factor.function))
     return price
 
 
-def sum_price(terms: Sum, sample: Sample, wanted: Array) -> float:
-    return JOIN * (len(terms) - 1) + sum(product_price(term, sample, wanted) for term in terms)
+def sum_price(terms: Sum, sample: Sample, wanted: Array, is_bound: bool = True) -> float:
+    """Unless it `is_bound` by the units, the first term may have any dimension, and sets that of the rest."""
+    prices = (_product_price(term, sample, wanted, is_bound or at > 0) for at, term in enumerate(terms))
+    return JOIN * (len(terms) - 1) + sum(prices)
 
 
 def law_price(tree: Sum, sample: Sample) -> float:

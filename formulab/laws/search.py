@@ -19,7 +19,7 @@ from .growth import Growth
 from .network import Network
 from .pool import Pool
 from .sample import Sample
-from .seeds import OUTERS, SUM, Reach, prefactors, product_seeds, sum_seeds, times_powers
+from .seeds import OUTERS, SUM, Reach, prefactors, product_seeds, pure_product_seeds, sum_seeds, times_powers
 from .snapping import finish, fitted_coefficients
 from .terms import Vocabulary
 from .tree import Sum, size
@@ -92,6 +92,11 @@ def _steps(pool: Pool) -> Iterator[None]:
         yield
         pool.consider(product_seeds(sample, words, pool.closest.weighting, stage.products))
         yield
+        if stage.breadth < _STAGES[-1].breadth:
+            pool.consider(
+                pure_product_seeds(vocabulary, words, outside[-1], pool.closest.weighting, stage.products), 0
+            )
+            yield
         for prefactor, outer in product(outside, OUTERS):
             if not outer.is_ratio or stage.breadth > 1:
                 pool.consider(sum_seeds(vocabulary, outer, prefactor, pool.closest.weighting, stage.sums), 1)

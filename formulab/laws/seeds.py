@@ -58,7 +58,11 @@ def times_powers(sample: Sample, weighting: int, factors: tuple[Factor, ...] = (
     exponents = _exponents(sample, weight, target - logs, sample.logs[:0])
     # Even a power of zero is left loose, for an input that is constant may still be needed for its unit.
     powers = np.where(sample.positive, exponents + 1e-13, exponents.round())
-    product = Product(1.0, tuple(powers.tolist()), factors)
+    return _levelled(sample, weight, Product(1.0, tuple(powers.tolist()), factors))
+
+
+def _levelled(sample: Sample, weight: Array, product: Product) -> Sum:
+    """The product with the coefficient that fits best on a log scale."""
     ratio = sample.target / Network((product,), sample).predicted
     usable = np.isfinite(ratio) & (ratio != 0)
     shares = np.square(weight[usable]) / np.square(weight[usable]).sum()
@@ -73,6 +77,28 @@ def product_seeds(sample: Sample, words: Words, weighting: int, reach: Reach) ->
     for members in _subsets(sample, target, weight, held, words.logs, words.prices, reach):
         exponents = _exponents(sample, weight, target, words.logs[list(members)])[sample.inputs :]
         yield times_powers(sample, weighting, tuple(map(words.factor, members, exponents)))
+
+
+def pure_product_seeds(
+    vocabulary: Vocabulary, words: Words, near: Product, weighting: int, reach: Reach
+) -> Iterator[Sum]:
+    """Products in which the units fix the prefactor and no number is left to tune.
+
+    Noise lets many flexible forms fit alike. Among these few, the law stands out.
+    """
+    sample = vocabulary.sample
+    weight, target = _on_log_scale(sample, weighting)
+    powers, prices = vocabulary.monomials.of(sample.target_dimension)
+    chosen, one = np.flatnonzero(words.is_exact), np.ones((1, sample.rows))
+    for at in np.argsort(prices + 3 * np.abs(powers - near.powers).sum(axis=1), kind="stable")[:3]:
+        prefactor = Product(1.0, tuple(powers[at].tolist()))
+        left = target - powers[at] @ sample.logs
+        for subset in _subsets(sample, left, weight, one, words.logs[chosen], words.prices[chosen], reach):
+            members = chosen[list(subset)]
+            exponents = solve_linear(np.vstack([one, words.logs[members]]) * weight, left * weight)[1:]
+            halves = np.where(words.families[members], np.round(2 * exponents) / 2, exponents)
+            if halves.all():
+                yield _levelled(sample, weight, prefactor.holding(*map(words.factor, members, halves)))
 
 
 def sum_seeds(
@@ -163,7 +189,10 @@ def _independent(rows: Array) -> Array:
 
 def _on_log_scale(sample: Sample, weighting: int) -> tuple[Array, Array]:
     sizes = np.abs(sample.target)
-    return sizes * sample.weightings[weighting], np.log(sizes + 1e-300)
+    # Small values of the wrong sign show the noise, and a value within it has no logarithm to speak of.
+    stray = max(0, min(sample.target.max(), -sample.target.min()))
+    above_noise = np.maximum(sizes - stray, 0) if stray < 0.1 * sizes.std() else sizes
+    return above_noise * sample.weightings[weighting], np.log(sizes + 1e-300)
 
 
 def _exponents(sample: Sample, weight: Array, target: Array, logs: Array) -> Array:

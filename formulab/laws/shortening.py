@@ -3,32 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import compress
 
 import numpy as np
 
 from descriptors.arrays import Array
 
+from .algebra import expanded, gatherings, multiplied_out, with_squares
 from .network import Network
 from .pricing import input_price, sum_price
 from .sample import Sample
-from .tree import Factor, Product, Sum, outline, products, tidy
+from .tree import Factor, Product, Sum, products, tidy
 
 
 def shortest(tree: Sum, sample: Sample, wanted: Array | None = None) -> Sum:
     """An equal sum, in which the first term of each bracket has the coefficient 1 or -1."""
     due = sample.target_dimension if wanted is None else wanted
-    written = tuple(_shortest_product(product, sample, due) for product in tidy(tree))
-    options = [written]
-    if len(written) > 1:
-        kinds = [outline((term.constant().holding(*term.factors),)) for term in written]
-        for group in ([True] * len(kinds), *([k == kind for k in kinds] for kind in dict.fromkeys(kinds))):
-            if sum(group) > 1:
-                gathered = _shortest_product(_gathered(tuple(compress(written, group))), sample, due)
-                options.append((*compress(written, (not inside for inside in group)), gathered))
-    return min(
-        map(tidy, [*options, *_multiplied_out(written)]), key=lambda terms: _length(terms, sample, due)
-    )
+    options = []
+    for terms in dict.fromkeys([tidy(tree), expanded(tidy(tree))]):
+        written = tuple(_shortest_product(product, sample, due) for product in terms)
+        options += [written, with_squares(written), *multiplied_out(written)]
+        for group, rest in gatherings(written):
+            options.append((*rest, _shortest_product(group, sample, due)))
+    return min(map(tidy, options), key=lambda terms: _length(terms, sample, due))
 
 
 def _length(terms: Sum, sample: Sample, wanted: Array) -> float:
@@ -53,28 +49,6 @@ def _stacking(bracket: Factor) -> float:
     return 1.5 * (reciprocals == 1) + 1.2 * (bracket.exponent == -1 and len(fractions) == 1)
 
 
-def _gathered(terms: Sum) -> Product:
-    """The terms in a bracket, behind the factors that all of them have."""
-
-    def key(factor: Factor) -> object:
-        return factor.function, outline(factor.terms), factor.exponent
-
-    shared = set.intersection(*({key(factor) for factor in term.factors} for term in terms))
-    inside = tuple(t._replace(factors=tuple(f for f in t.factors if key(f) not in shared)) for t in terms)
-    return terms[0].constant().holding(*(f for f in terms[0].factors if key(f) in shared), Factor("", inside))
-
-
-def _multiplied_out(terms: Sum) -> Iterator[Sum]:
-    """The sum with one of its brackets, or squares of a bracket, written out."""
-    for place, product in enumerate(terms):
-        for at, (function, inside, exponent) in enumerate(product.factors):
-            if not function and exponent in (1, 2):
-                parts: Sum = (product._replace(factors=product.factors[:at] + product.factors[at + 1 :]),)
-                for _ in range(int(exponent)):
-                    parts = tuple(part.times(term) for part in parts for term in inside)
-                yield tidy(terms[:place] + parts + terms[place + 1 :]) or terms
-
-
 def _shortest_product(product: Product, sample: Sample, wanted: Array) -> Product:
     for at in range(len(product.factors)):
         factor = product.factors[at]
@@ -84,7 +58,8 @@ def _shortest_product(product: Product, sample: Sample, wanted: Array) -> Produc
         else:
             terms = tuple(_shortest_product(term, sample, sample.inside(factor)) for term in factor.terms)
             terms = min(
-                [terms, *_multiplied_out(terms)], key=lambda t: _length(t, sample, sample.dimension(t[0]))
+                [terms, with_squares(terms), *multiplied_out(terms)],
+                key=lambda t: _length(t, sample, sample.dimension(t[0])),
             )
             product = _with_terms(product, at, terms)
             product = min(_extractions(product, at, sample), key=lambda p: _length((p,), sample, wanted))

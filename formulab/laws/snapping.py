@@ -50,7 +50,7 @@ def finish(tree: Sum, sample: Sample) -> Finished | None:
         if not (tree := shortest(_pruned(Network(tree, sample), rigid=True).tree(), sample)):
             return None
         network = _with_pure_numbers(Network(tree, sample))
-        if (tree := tidy(network.tree())) == network.tree():
+        if (tree := tidy(network.tree())) == network.tree() and not network.is_exact:
             break
     return _judged(Network(tree, sample)) if tree else None
 
@@ -65,7 +65,11 @@ def fitted_coefficients(network: Network) -> Array:
 
 def _judged(network: Network) -> Finished | None:
     sample, tree = network.sample, network.tree()
-    if network.error == math.inf:
+    angles = [
+        a for link, a in zip(network.links, network.arguments, strict=True) if link.function in ("sin", "cos")
+    ]
+    # A wave with a cycle for every few rows can pass through any of them.
+    if network.error == math.inf or (not network.is_exact and any(np.ptp(a) > sample.rows for a in angles)):
         return None
     slopes = network.derivatives(fitted_coefficients(network))
     problem = sample.problem(network.weight * (sample.target - network.predicted), np.ones(sample.rows))

@@ -53,10 +53,13 @@ class Batch(NamedTuple):
 
 
 class Words:
-    """Attributes:
-    logs: Of each word's magnitude: words x rows.
-    signs: 1 or -1 for a word that keeps that sign, else 0.
-    families: Equal for the words of one shape.
+    """The words of a vocabulary.
+
+    Attributes:
+        logs: Of each word's magnitude: words x rows.
+        signs: 1 or -1 for a word that keeps that sign, else 0.
+        families: Equal for the words of one shape, and 0 for the rates.
+        is_exact: The word has no constant to tune.
     """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
@@ -73,6 +76,7 @@ class Words:
         self.squares = np.square(self.logs)
         self.prices = np.concatenate([b.terms.prices[b.chosen] + b.price for b in self._batches])
         counts = [len(batch.chosen) for batch in self._batches]
+        self.is_exact = np.concatenate([b.terms.pure[b.chosen] & (b.price < FITTED) for b in self._batches])
         shapes = [RATE, _BINOMIAL, *_SHAPES, *_WAVES]
         self.families = np.repeat([shapes.index(batch.shape) for batch in self._batches], counts)
         self._starts = np.cumsum([0, *counts])
