@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import asyncio
-import sys
 import uuid
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +14,7 @@ from descriptors.pool import Pool
 from ..dataset import Dataset
 from ..errors import FormulabError
 from ..settings import Settings
+from .client import Answered, client_of, warn_of_takeover
 from .parcels import Parcel, screen_span, space_parcel, sweep_parcel
 from .sample import sample
 from .space import Space
@@ -26,8 +23,7 @@ from .sweep import Screen
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-# Seconds: for a scheduler to answer, and between looks at the clock and the workers while a result is due.
-PATIENCE = 5.0
+# Seconds between looks at the clock and the workers while a result is due.
 _POLL = 0.25
 # Seconds. A scheduler that has answered before may be busy for this long; after that it is given up.
 _SILENCE = 60
@@ -99,8 +95,7 @@ class Cluster:
         except Exception as error:
             if not (self._warned or self._closed):
                 self._warned = True
-                cause = " ".join(str(error).split()) or type(error).__name__
-                warnings.warn(f"this machine takes over work from the Dask cluster: {cause}", stacklevel=2)
+                warn_of_takeover(" ".join(str(error).split()) or type(error).__name__)
             raise UnavailableError from error
 
 
@@ -109,30 +104,22 @@ def _key(name: str) -> tuple[str, int]:
     return f"{name}-{uuid.uuid4().hex}", 0
 
 
-def is_worker() -> bool:
-    """Whether this runs as a task on a Dask worker."""
-    distributed = sys.modules.get("distributed")
-    try:
-        return distributed is not None and distributed.get_worker() is not None
-    except ValueError:
-        return False
-
-
 @contextmanager
 def connected(settings: Settings) -> Iterator[Cluster | None]:
-    """The cluster that the settings name, or else the active client's. A worker passes on no work."""
-    address, active = settings.scheduler, _active_client()
-    if is_worker() or (address is None and active is None):
-        yield None
-        return
-    is_active = active is not None and address in (None, active.scheduler.address)
-    cluster = Cluster(active if is_active else _connect(str(address)))
-    try:
-        yield cluster
-    finally:
-        cluster.close()
-        if not is_active:
-            cluster.client.close()
+    """The cluster that the settings name, or else the active client's."""
+    with client_of(settings.scheduler) as client:
+        if client is None:
+            yield None
+            return
+        with closing(Cluster(client)) as cluster:
+            yield cluster
+
+
+def leading_to(cluster: Cluster | None, settings: Settings) -> Settings:
+    """Settings with which any process finds `cluster`, and does without it once it is gone."""
+    return replace(
+        settings, scheduler=None if cluster is None else Answered(cluster.client.scheduler.address)
+    )
 
 
 @contextmanager
@@ -149,55 +136,11 @@ def on_cluster(
             return
         import dask
 
-        settings = replace(settings, scheduler=cluster.client.scheduler.address)
         # A fold's task holds its table, however large.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            yield settings, cluster.run if has_folds and not _is_vast(data, settings) else None
+            sends_folds = has_folds and not _is_vast(data, settings)
+            yield leading_to(cluster, settings), cluster.run if sends_folds else None
 
 
 def _is_vast(data: Dataset, settings: Settings) -> bool:
     return settings.method == "subset" and bool(settings.depth) and Space.of(sample(data), settings).is_vast
-
-
-def _active_client() -> Any:
-    """Nobody has one who has not imported Dask."""
-    distributed = sys.modules.get("distributed")
-    try:
-        client = distributed and distributed.default_client()
-    except ValueError:
-        return None
-    return client if client and client.status == "running" and not client.asynchronous else None
-
-
-def _connect(address: str) -> Client:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise FormulabError(
-            'a scheduler needs Dask, which is not installed: pip install "dask[distributed]"'
-        ) from None
-    try:
-        if not address.strip():
-            raise ValueError("it is empty")
-        # In a thread, since a notebook runs an event loop in this one.
-        with ThreadPoolExecutor(1) as thread:
-            thread.submit(asyncio.run, _greet(address)).result()
-        return Client(address, timeout=PATIENCE, set_as_default=False)
-    except (ValueError, TypeError) as error:
-        raise FormulabError(
-            f"cannot use {address!r} as a scheduler's address, such as tcp://host:8786: {error}"
-        ) from None
-    except Exception:
-        raise FormulabError(
-            f"no Dask scheduler answered at {address} within {PATIENCE:g} s. "
-            "Check the address that `dask scheduler` printed, or leave it out to search on this machine"
-        ) from None
-
-
-async def _greet(address: str) -> None:
-    """A Client would wait for ever on a port that accepts the connection and then says nothing."""
-    from distributed import Security
-    from distributed.comm import connect
-
-    greeting = connect(address, timeout=PATIENCE, **Security().get_connection_args("client"))
-    await (await asyncio.wait_for(greeting, PATIENCE)).close()

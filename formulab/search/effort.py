@@ -18,7 +18,8 @@ from descriptors.blocks import Block
 from ..settings import Settings
 from .blas import one_blas_thread
 from .checkpoint import Checkpoint
-from .cluster import Cluster, UnavailableError, connected, is_worker
+from .client import is_worker
+from .cluster import Cluster, UnavailableError, connected, leading_to
 from .spans import by_tile, cut, is_long, merged, screened
 from .sweep import Screen
 
@@ -39,11 +40,10 @@ class Effort:
             math.inf if settings.max_seconds is None else settings.max_seconds
         )
         self.interrupted = False
-        self._settings = settings
         self._cluster: Cluster | None = None
         # A wrong address shows now, before any pool is built.
-        with connected(settings):
-            pass
+        with connected(settings) as cluster:
+            self._settings = leading_to(cluster, settings)
 
     def is_over(self) -> bool:
         self.interrupted = self.interrupted or time.monotonic() > self.deadline

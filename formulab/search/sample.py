@@ -25,7 +25,7 @@ def sample(data: Dataset, whole_groups: bool = False) -> Dataset:
         return data.take(np.isin(blocks, random.choice(blocks.max() + 1, _SEARCH_GROUPS, replace=False)))
     if len(data) <= SEARCH_ROWS:
         return data
-    # Priority sampling: a row heavier than its bar is always drawn, and a lighter one weighs the bar if it is.
+    # Priority sampling: a row heavier than its bar is always drawn; a lighter one, if drawn, weighs the bar.
     priorities = data.weights / (1 - random.random(len(data)))
     bars = _bars(data, priorities)
     drawn = priorities > bars
@@ -57,7 +57,7 @@ def _classes(data: Dataset) -> list[Array]:
 
 
 def _distinct(data: Dataset) -> Dataset:
-    """Each row once, with the weight of its copies, which are no further evidence; and in an order of its own."""
+    """Each row once, with the weight of its copies, which are no further evidence; in an order of its own."""
     columns = [
         *(data.columns[name] for name in sorted(data.columns)),
         *(target.values for target in data.targets),

@@ -1,3 +1,4 @@
+import json
 import socket
 import subprocess
 import sys
@@ -10,9 +11,9 @@ import pytest
 from typer.testing import CliRunner
 
 from descriptors import variable
-from formulab import FormulabError, discover
+from formulab import FormulabError
 from formulab.cli import app
-from formulab.search import cluster as connection
+from formulab.search import client as connection
 from formulab.search import parcels, spans
 from formulab.search.effort import Effort
 from formulab.search.sweep import Screen
@@ -41,6 +42,11 @@ def swept(sweep, **options):
         return sweep.survivors(effort.map)
 
 
+def command(folder, *options):
+    words = ["discover", str(folder / "table.csv"), "--target", "y", "--out", str(folder / "out"), *options]
+    return CliRunner().invoke(app, words, catch_exceptions=False)
+
+
 def tasks_done(cluster):
     return cluster.client.run(lambda dask_worker: dask_worker.state.executed_count)
 
@@ -59,15 +65,16 @@ def test_an_active_client_is_used_and_stays_open(cluster, sweep, survivors, tile
     assert not tiles_here
 
 
-def test_a_default_discover_sends_its_folds(cluster, table, monkeypatch):
-    small = table[["a", "b"]].head(30).assign(y=table.a / table.b + table.c / 100)
-    local = discover(small, "y", cv=2, n_jobs=1)
+def test_a_default_discover_sends_its_folds(cluster, table, tmp_path, monkeypatch):
+    table[["a", "b"]].head(30).assign(y=table.a / table.b).to_csv(tmp_path / "table.csv", index=False)
+    local = json.loads(command(tmp_path, "--json", "--jobs", "1").stdout)
     monkeypatch.setattr(heldout, "select", lambda *_: pytest.fail("a fold ran in this process"))
     before = sum(tasks_done(cluster).values())
-    remote = discover(small, "y", cv=2, scheduler=cluster.address)
-    assert sum(tasks_done(cluster).values()) - before == 3
-    assert remote.formula.to_json() == local.formula.to_json()
-    assert (remote.heldout_error, remote.baselines) == (local.heldout_error, local.baselines)
+    remote = json.loads(command(tmp_path, "--json", "--scheduler", cluster.address).stdout)
+    # Five folds and the baselines.
+    assert sum(tasks_done(cluster).values()) - before == 6
+    for name in ("formula", "heldout_error", "baselines"):
+        assert remote[name] == local[name] is not None
 
 
 def test_a_worker_that_builds_other_candidates_is_not_trusted(cluster, sweep, survivors, monkeypatch):
@@ -106,12 +113,22 @@ def test_a_silent_scheduler_is_an_error_before_any_search(listens, table, tmp_pa
         if listens:
             silent.listen()
         address, started = f"tcp://127.0.0.1:{silent.getsockname()[1]}", time.monotonic()
-        words = ["discover", str(tmp_path / "table.csv"), "--target", "y", "--out", str(tmp_path / "out")]
-        result = CliRunner().invoke(app, [*words, "--scheduler", address], catch_exceptions=False)
+        result = command(tmp_path, "--scheduler", address)
     assert result.exit_code == 2
     assert f"no Dask scheduler answered at {address}" in result.stderr
     assert "..." not in result.stderr
     assert time.monotonic() - started < 10
+
+
+def test_a_scheduler_that_is_lost_later_costs_no_search(cluster, sweep, survivors, monkeypatch):
+    effort = Effort(Settings(scheduler=cluster.address))
+
+    async def gone(address):
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(connection, "_greet", gone)
+    with pytest.warns(UserWarning, match="no longer answers"), effort.spent():
+        assert sweep.survivors(effort.map) == survivors
 
 
 @pytest.mark.parametrize("address", ["", "pigeon://127.0.0.1:1", "tcp://127.0.0.1:port"])
