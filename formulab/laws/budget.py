@@ -1,4 +1,4 @@
-"""How much work a table deserves. Most tables follow no short law, and must not pay for the search for one."""
+"""How much work a table deserves. Most follow no short law, and must not pay for the search for one."""
 
 from __future__ import annotations
 

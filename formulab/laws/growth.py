@@ -116,7 +116,7 @@ class Growth:
             yield replaced(self.tree, position, self._making_up(product, position, exponent * logs))
 
     def _making_up(self, product: Product, position: int, change: Array) -> Product:
-        """`product`, whose log has changed by `change`, with its coefficient and powers undoing most of that."""
+        """`product`, with its coefficient and powers undoing most of a `change` in its logarithm."""
         sample, weight = self.sample, self.scaled[position]
         if not np.isfinite(change * weight).all():
             return product

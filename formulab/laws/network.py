@@ -78,7 +78,7 @@ class Network:
 
     @property
     def loose(self) -> Array:
-        """The coefficients but for those of exp(g) - 1 and its like, and the exponents that are not simple."""
+        """The exponents that are not simple, and all coefficients but such as that in 1 - exp(g)."""
         return (self.coefficients & ~self._implied) | (self.exponents & (self.numbers * 12 % 1 != 0))
 
     @property

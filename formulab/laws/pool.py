@@ -121,7 +121,7 @@ class Pool:
             heapq.heappush(self._waiting[size(law.tree), True], (law.error, law.tree))
 
     def _is_plausible(self, law: Finished) -> bool:
-        """Tells a law from a flexible curve, which needs odd exponents and is long for the rows that it has."""
+        """Tells a law from a flexible curve, which needs odd exponents and is long for its rows."""
         parts = list(products(law.tree))
         exponents = [abs(e) for part in parts for e in (*part.powers, *(f.exponent for f in part.factors))]
         odd = {exponent for exponent in exponents if exponent * 12 % 1}

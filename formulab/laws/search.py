@@ -35,7 +35,7 @@ _SHORT_LAW = 2
 
 
 class Law(NamedTuple):
-    """A candidate. `price` is its whole description length in nats; `candidates` counts all weighed so far."""
+    """`price` is the whole description length in nats; `candidates` counts the parts that were weighed."""
 
     model: Model
     price: float
@@ -60,7 +60,7 @@ _STAGES = (
 
 
 def find_laws(data: Dataset, settings: Settings, stop: Callable[[], bool]) -> Iterator[Law]:
-    """Laws that the one numeric target of `data` may follow, the cheapest first. `stop` ends the search."""
+    """The best law for the one numeric target of `data`, if any is plausible. `stop` ends the search."""
     if not 0 < len(data.inputs) <= _MOST_INPUTS or settings.max_terms == 0:
         return
     with np.errstate(all="ignore"):

@@ -67,7 +67,7 @@ class Vocabulary:
         differences = list(itertools.islice(self._differences(), _PAIRS * (1 + breadth)))
         self._algebraic = self._plain + differences + [extra.raised(2) for extra in differences]
         groups = self._cheapest(self._plain + differences, self.no_dimension, 40 * breadth, 0)
-        self.angles = _unsigned(groups, 8 + 6 * breadth)
+        self.angles = _likely_angles(groups, 8 + 6 * breadth)
         self._extras = (
             self._algebraic
             + list(self._waves())
@@ -176,15 +176,15 @@ class Vocabulary:
 
 
 def _merged(extras: list[Extra], lists: list[tuple[Array, Array]], count: int) -> tuple[Array, Array, Array]:
-    """The cheapest products of an extra and a monomial from its list: the extras' positions, powers, prices."""
+    """The cheapest products of an extra and one of its monomials: the extras' positions, powers, prices."""
     owners = np.repeat(np.arange(len(extras)), [len(prices[:count]) for _, prices in lists])
     prices = np.concatenate([p[:count] + extra.price for extra, (_, p) in zip(extras, lists, strict=True)])
     chosen = np.argsort(prices, kind="stable")[:count]
     return owners[chosen], np.concatenate([powers[:count] for powers, _ in lists])[chosen], prices[chosen]
 
 
-def _unsigned(groups: Terms, count: int) -> Terms:
-    """The likeliest angles: groups that vary. Theory seldom divides by an angle or squares it."""
+def _likely_angles(groups: Terms, count: int) -> Terms:
+    """Groups that vary. Theory seldom divides by an angle or squares it."""
     varies = np.ptp(groups.values, axis=1) > 1e-9 * np.abs(groups.values).max(axis=1)
     alone = (np.count_nonzero(groups.powers, axis=1) == 1) & (groups.powers.sum(axis=1) != 1)
     alone &= np.array([not factors for factors in groups.factors], dtype=bool)
