@@ -17,7 +17,7 @@ from distributed import Client
 
 from descriptors.arrays import Array
 from formulab import FormulaRegressor
-from formulab.search import parcels, spans
+from formulab.search import parcels
 from formulab.search.cluster import Cluster
 from formulab.search.sweep import Screen
 
@@ -58,48 +58,50 @@ def loopback(workers: int) -> Iterator[Loopback]:
 
 class Run(NamedTuple):
     seconds: float
-    in_sweeps: float
+    # The wait for each task's result. The first also covers the workers' building of the pool.
+    waits: list[float]
     formula: str
-    facts: dict[str, float]
+    # Of the last task, in bytes; and its sweep's number of candidates.
+    sizes: dict[str, int]
+
+    @property
+    def shared(self) -> float:
+        return sum(self.waits[1:])
+
+
+def _sizes(screen: Screen, span: range, finds: Array) -> dict[str, int]:
+    region = screen.sweep.region
+    sent = {
+        "table": parcels.space_parcel(region.space),
+        "sweep": parcels.sweep_parcel(screen),
+        "task": (parcels.screen_span, span),
+        "result": finds,
+    }
+    sizes = {name: len(cloudpickle.dumps(value)) for name, value in sent.items()}
+    return sizes | {"pool": region.pool.probed.nbytes, "candidates": region.size}
 
 
 def _search(scheduler: str | None) -> Run:
     random = np.random.default_rng(0)
-    X = random.uniform(1, 3, (100, 5))
-    y = (
-        X[:, 0] * X[:, 1] / (X[:, 2] + X[:, 3])
-        - np.sqrt(X[:, 4] + X[:, 1] ** 2)
-        + random.normal(0, 0.02, 100)
-    )
+    x = random.uniform(1, 3, (6, 100))
+    y = x[0] * x[1] / (x[2] + x[3]) - np.sqrt(x[4] + x[5] ** 2) + random.normal(0, 0.02, 100)
     model = FormulaRegressor(max_terms=3, depth=3, n_jobs=1, scheduler=scheduler)
-    waits, sweeps, screened = [], [], Cluster.screened
+    waits, sizes, screened = [], {}, Cluster.screened
 
     def watched(
-        cluster: Cluster, screen: Screen, parts: list[range], stop: Callable[[], bool]
+        cluster: Cluster, screen: Screen, spans: list[range], stop: Callable[[], bool]
     ) -> Iterator[Array]:
         start = time.perf_counter()
-        sweeps.append((screen, parts))
-        for finds in screened(cluster, screen, parts, stop):
+        for span, finds in zip(spans, screened(cluster, screen, spans, stop), strict=True):
             waits.append(time.perf_counter() - start)
             start += waits[-1]
+            if span is spans[-1]:
+                sizes.update(_sizes(screen, span, finds))
             yield finds
 
     with patch.object(Cluster, "screened", watched):
-        seconds, _ = timed(lambda: model.fit(X, y))
-    facts = {}
-    if sweeps:
-        screen, parts = sweeps[-1]
-        region = screen.sweep.region
-        sent = {
-            "table": parcels.space_parcel(region.space),
-            "sweep": parcels.sweep_parcel(screen),
-            "task": (parcels.screen_span, parts[-1]),
-            "result": spans.screened(screen, parts[0]),
-        }
-        facts = {name: len(cloudpickle.dumps(value)) for name, value in sent.items()}
-        facts |= {"pool": region.pool.probed.nbytes, "tasks": len(waits), "sweeps": len(sweeps)}
-        facts["candidates"] = region.size
-    return Run(seconds, sum(waits), model.formula_.text(), facts)
+        seconds, _ = timed(lambda: model.fit(x.T, y))
+    return Run(seconds, waits, model.formula_.text(), sizes)
 
 
 def run() -> list[Figure]:
@@ -108,25 +110,33 @@ def run() -> list[Figure]:
         with loopback(workers) as cluster:
             runs.append(_search(cluster.address))
     (one, two), local = runs, _search(None)
-    facts = two.facts
-    job = f"100 rows, 5 inputs, depth 3: {facts['sweeps']} sweeps of {facts['candidates']:,} candidates"
+    sizes, unshared = two.sizes, one.seconds - one.shared
     same = "the same formula" if local.formula == one.formula == two.formula else "DIFFERENT FORMULAS"
     return [
-        Figure(f"One worker ({job})", f"{one.seconds:.1f} s", f"one core, no cluster: {local.seconds:.1f} s"),
-        Figure("Two workers", f"{two.seconds:.1f} s, {one.seconds / two.seconds:.2f} times as fast", same),
         Figure(
-            "The sweeps alone, one worker and two",
-            f"{one.in_sweeps:.1f} s and {two.in_sweeps:.1f} s",
-            f"not shared out: {two.seconds - two.in_sweeps:.1f} s",
+            f"One worker: 100 rows, 3 terms, {sizes['candidates']:,} candidates in each sweep",
+            f"{one.seconds:.1f} s, of which {one.shared:.1f} s in shared sweeps",
+            f"one core and no cluster: {local.seconds:.1f} s",
         ),
         Figure(
-            f"Payload of each of {facts['tasks']} tasks",
-            f"{facts['task']:,} bytes out, {facts['result']:,} back",
+            "Two workers",
+            f"{two.seconds:.1f} s: {one.seconds / two.seconds:.2f} times as fast, "
+            f"and the sweeps {one.shared / two.shared:.2f} times",
+            same,
+        ),
+        Figure(
+            "100 workers, an estimate",
+            f"{unshared + one.shared / 100:.1f} s at best",
+            f"{unshared:.1f} s are not shared out",
+        ),
+        Figure(
+            f"Payload of each of {len(two.waits)} tasks",
+            f"{sizes['task']:,} bytes out, {sizes['result']:,} back",
         ),
         Figure(
             "Payload for each worker",
-            f"{facts['table']:,} bytes once, {facts['sweep']:,} for each sweep",
-            f"the pool that it builds: {facts['pool']:,} bytes",
+            f"{sizes['table']:,} bytes once, {sizes['sweep']:,} for each sweep",
+            f"the pool that it builds: {sizes['pool']:,} bytes",
         ),
     ]
 
