@@ -16,7 +16,7 @@ from .projection import Projection
 # However long the table, a term must cut the error by about 1% to be worth reading.
 _MOST_EVIDENCE = 1000
 # About this many of the blocks lie as far out as the probes do.
-_OUTLYING_BLOCKS = 8
+_OUTLYING_BLOCKS = 12
 _LARGEST_LEVERAGE = 1e4
 
 
@@ -96,7 +96,9 @@ class Judge:
         if self.between is None:
             return 0.0
         problem = fit.problem
-        spent = prices @ (problem.shares @ problem.between_blocks(fit.own_columns))[-len(prices) :]
+        # Near 1 for a term that is constant within groups, and near 0 for one that also varies within them.
+        levels = (problem.shares @ problem.between_blocks(fit.own_columns))[-len(prices) :] ** 4
+        spent, spare = prices @ levels, max(0, problem.block_count - 1 - levels.sum())
         left = problem.between_blocks(fit.left_out_residual) + fit.floor
-        earned = len(problem.counts) * problem.block_count * fit.misfit(self.between / left)
+        earned = len(problem.counts) * spare * fit.misfit(self.between / left)
         return float(max(0, spent - earned) * self.evidence / len(problem.counts) / problem.block_count)

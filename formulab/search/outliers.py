@@ -14,7 +14,7 @@ from ..fitting.loss import Loss, observed
 from ..fitting.solver import solve_linear
 
 # A row is wild if it is this many robust deviations off, and this many times further off than the tame rows.
-_DEVIATIONS, _GAP = 5.0, 1.8
+_DEVIATIONS, _GAP = 8.0, 4.0
 _TAMED_DEVIATIONS = 2.5
 _ROWS_PER_WILD_ROW = 30
 _ROWS_PER_COEFFICIENT = 3

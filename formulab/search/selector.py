@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from .outliers import with_wild_rows_tamed
 from .sample import sample
 from .signs import with_plain_signs
 from .space import Space
+from .wide import in_rounds
 
 # A shape stays in the race while its best formula is within this many nats of the lead, by step.
 _RACE = {2: 40.0, 3: 15.0, 4: 5.0, 5: 0.0}
@@ -32,22 +34,13 @@ def select_subset(data: Dataset, settings: Settings, progress: Progress) -> Sele
     rows = sample(data, whole_groups=_fits_each_group(data, settings))
     if settings.complexity_penalty != 0 and settings.prototype is None and len(data.targets) == 1:
         rows = with_wild_rows_tamed(rows, loss)
-    attempts = list(_attempts(rows, settings, loss, effort))
-    laws = Laws(attempts[0])
-    with effort.spent():
-        if _seeks_laws(rows, settings):
-            progress("Looking for a law", 0)
-            laws.seek(effort.is_over)
-        if not laws.is_exact:
-            _race(attempts, effort, progress)
-    sums = [entry for attempt in attempts for entry in attempt.entries()]
-    entries = [*laws.entries(rival=min(sums, key=lambda entry: entry.score)), *sums]
+    contest = partial(_entries, settings=settings, loss=loss, effort=effort, progress=progress)
+    entries, candidates = in_rounds(contest, rows, settings, effort.is_over)
     by_size: dict[int, Models] = {}
     for entry in sorted(entries, key=lambda entry: entry.score):
         size = each(entry.model)[0].size
         if size not in by_size and (models := _refit(entry, data, loss)):
             by_size[size] = one_or_several([with_plain_signs(model) for model in each(models)])
-    candidates = laws.candidates + max(attempt.screened for attempt in attempts)
     best = next(iter(by_size.values()))
     return Selection(best, _worthwhile(by_size, best, data, loss), candidates, effort.interrupted)
 
@@ -60,6 +53,23 @@ def _worthwhile(by_size: dict[int, Models], best: Models, data: Dataset, loss: L
         if error < least or models is best:
             kept[size], least = models, min(error, least)
     return kept
+
+
+def _entries(
+    rows: Dataset, settings: Settings, loss: Loss, effort: Effort, progress: Progress
+) -> tuple[list[Entry], int]:
+    """The laws and the best sums of each size, and how many candidates were weighed."""
+    attempts = list(_attempts(rows, settings, loss, effort))
+    laws = Laws(attempts[0])
+    with effort.spent():
+        if _seeks_laws(rows, settings):
+            progress("Looking for a law", 0)
+            laws.seek(effort.is_over)
+        if not laws.is_exact:
+            _race(attempts, effort, progress)
+    sums = [entry for attempt in attempts for entry in attempt.entries()]
+    entries = [*laws.entries(rival=min(sums, key=lambda entry: entry.score)), *sums]
+    return entries, laws.candidates + max(attempt.screened for attempt in attempts)
 
 
 def _attempts(data: Dataset, settings: Settings, loss: Loss, effort: Effort) -> Iterator[Attempt]:

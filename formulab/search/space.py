@@ -23,6 +23,7 @@ from ..dataset import Dataset
 from ..settings import Settings
 from .factors import factors, product
 from .features import logarithm, with_constants
+from .groups import dimensionless_groups
 from .guards import probes
 from .operators import is_permitted, permitted
 from .prices import Prices, operator_price
@@ -72,13 +73,15 @@ class Space:
         self.operators = permitted(DEFAULT_OPERATORS, settings)
         # An input that is always negative enters with its sign turned, so that it has roots and a log.
         leaves = [-leaf if leaf.evaluate(columns).max() <= 0 else leaf for leaf in inputs]
-        self.prices = Prices(
-            frozenset([*leaves, *inputs, *settings.descriptors]), len(inputs) + len(settings.descriptors)
-        )
         positive = [leaf for leaf in leaves if leaf.evaluate(columns).min() > 0]
-        logs = [logarithm(leaf, leaf.evaluate(columns)) for leaf in positive]
+        # A dimensionless group costs what an input does, so that formulas in pure numbers are preferred.
+        groups = dimensionless_groups(positive) if settings.depth is None else []
+        groups = [group for group in groups if is_permitted(group, settings)]
+        leaves += [*settings.descriptors, *groups]
+        self.prices = Prices(frozenset([*leaves, *inputs]), len(leaves) - len(groups) // 2)
+        logs = [logarithm(leaf, leaf.evaluate(columns)) for leaf in (*positive, *groups[::2])]
         self.first_guesses = [guess for guess in (*leaves, *logs) if is_permitted(guess, settings)]
-        self.layers = self._layers(Pool([*leaves, *settings.descriptors], columns, probes=probes(columns)))
+        self.layers = self._layers(Pool(leaves, columns, probes=probes(columns)))
 
     @staticmethod
     def of(data: Dataset, settings: Settings, columns: Columns | None = None) -> Space:

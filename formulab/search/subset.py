@@ -25,7 +25,7 @@ from .projection import Projection
 from .shortlist import Shortlist
 from .space import ITSELF, Region, Space
 from .sweep import Mapper, Survivor, Sweep
-from .tuning import tune
+from .tuning import tune, tuned_numbers
 
 DEFAULT_TERMS = 8
 DEFAULT_PENALTY = 0.8
@@ -111,6 +111,13 @@ class SubsetSearch:
         self._considered.add(terms)
         prices = np.array([self.space.prices.of_term(term.descriptor) for term in terms])
         prices = self.penalty * (prices + risks(probed, rows, self.judge.evidence)) + TIE_BREAK * prices
+        # The fewer rows the fitted numbers leave over, the more a term gains by chance.
+        observations = self.problem.counts.min()
+        spare = observations - len(self.held) - sum(1 + tuned_numbers(term.descriptor) for term in terms)
+        if self.penalty and terms:
+            if spare < 2:
+                return
+            prices *= observations / spare
         fit = self.fit(terms)
         verdict = self._assess(terms, fit, prices) if fit.is_determined or not terms else None
         if verdict is None:

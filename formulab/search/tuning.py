@@ -41,6 +41,14 @@ def tune(
     return tuple(Term(descriptor, term.slot) for descriptor, term in zip(tuned, terms, strict=True))
 
 
+def tuned_numbers(descriptor: Descriptor) -> int:
+    """How many numbers in a descriptor were fitted: its constants, and exponents that are no simple fraction."""
+    exponents = (part.operator.exponent for part in descriptor.walk() if isinstance(part, Applied))
+    return len(set(_constants(descriptor))) + sum(
+        bool(power and power.denominator > 3) for power in exponents
+    )
+
+
 class _Shape:
     """A descriptor as a function of its numbers: the free exponents, then a multiple of each constant."""
 
