@@ -40,6 +40,9 @@ def curve_seeds(sample: Sample, group: Product, weighting: int) -> Iterator[Sum]
         )
         for factors in _curves(typical, small, is_square=abs(exponent) == 2):
             yield times_powers(sample, weighting, factors)
+            if factors[0].function == "exp":
+                # A power of the group and a rate can all but stand in for each other.
+                yield times_powers(sample, weighting, factors, absent=np.array(group.powers) != 0)
 
 
 def _curves(g: Product, small: Product, is_square: bool) -> Iterator[tuple[Factor, ...]]:

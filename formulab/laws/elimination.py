@@ -20,7 +20,7 @@ def exact_support(columns: Array, target: Array) -> Array:
     columns = columns / (np.linalg.norm(columns, axis=1, keepdims=True) + 1e-300)
     first = columns[: 2 * len(target) // 3]
     first = first[np.abs(np.diag(np.linalg.qr(first.T, mode="r"))) > _DEPENDENT]
-    triangle = np.linalg.qr(np.vstack([first, target]).T, mode="r")
+    triangle = np.asarray(np.linalg.qr(np.vstack([first, target]).T, mode="r"))
     errors = np.sqrt(np.cumsum(np.square(triangle[::-1, -1]))[::-1]) + 1e-13 * np.linalg.norm(target)
     falls = errors[:-1] / errors[1:]
     if not falls.max(initial=0) > _CLIFF:

@@ -14,7 +14,7 @@ from descriptors.arrays import Array
 from .growth import Growth
 from .network import Network
 from .pricing import law_price
-from .sample import Sample
+from .sample import ROUNDING, Sample
 from .snapping import Finished, finish
 from .tree import Sum, outline, products, size, tidy
 
@@ -43,7 +43,7 @@ class Pool:
         self._spreads = np.min([sample.errors(constant.predicted) for constant in constants], axis=0)
         self.closest, self.has_pattern = min(constants, key=lambda fit: fit.error), True
         self.laws: list[Finished] = []
-        self.closest_of_size: dict[int, tuple[float, Sum]] = {}
+        self._closest_of_size: dict[int, tuple[float, Sum]] = {}
         self.only_noise_since: float | None = None
         self._noise = 0.0
         self._waiting: dict[tuple[int, bool], list[tuple[float, Sum]]] = defaultdict(list)
@@ -93,7 +93,9 @@ class Pool:
     def observe(self, growth: Growth) -> None:
         """Learns from the moves of a close fit whether anything but noise is left."""
         if growth.network.error < 1.05 * self.closest.error:
-            self.has_pattern = growth.gain > _CHANCE_GAIN
+            # Rounded inputs leave errors of uneven size, on which chance gains more.
+            is_rounding = growth.network.error < ROUNDING * self.spread
+            self.has_pattern = growth.gain > _CHANCE_GAIN + is_rounding * self.sample.evidence / 8
             if not self.has_pattern and self.only_noise_since is None:
                 self.only_noise_since, self._noise = self.sample.work, growth.network.error
                 self.finish(3)
@@ -104,6 +106,19 @@ class Pool:
             if not self.is_exact and not (self.laws and entry[0] > self.laws[0].score):
                 self._unfinished.remove(entry)
                 self._finish(entry[1])
+
+    def conclude(self) -> list[Finished]:
+        """The laws that explain about as much as any fit has.
+
+        Fits that never came down to the noise are approximations, of which only a plain one is worth having.
+        """
+        is_noise = self.only_noise_since is not None or self.closest.error < ROUNDING * self.spread
+        self.finish(1, _LARGEST if is_noise else 2)
+        bound = max(2 * self.closest.error, ROUNDING * self.spread)
+        return [law for law in self.laws if law.error < bound and (is_noise or _is_plain(law.tree))]
+
+    def closest_of_size(self, wanted: int) -> Sum:
+        return self._closest_of_size.get(wanted, (0, ()))[1]
 
     def next_of_size(self, wanted: int, rigid: bool) -> Sum | None:
         """The closest fit of that size that has not been grown yet, unless it is too large to win."""
@@ -122,21 +137,20 @@ class Pool:
 
     def _is_plausible(self, law: Finished) -> bool:
         """Tells a law from a flexible curve, which needs odd exponents and is long for its rows."""
-        parts = list(products(law.tree))
-        exponents = [abs(e) for part in parts for e in (*part.powers, *(f.exponent for f in part.factors))]
+        exponents = _exponents(law.tree)
         odd = {exponent for exponent in exponents if exponent * 12 % 1}
-        if law.error < 1e-5 * self.spread:
+        if law.error < ROUNDING * self.spread:
             return len(odd) <= 4
         is_short = size(law.tree) <= self.largest and law.price < 15 + self.sample.rows / 2
-        is_plain = max(exponents) <= _HIGHEST_EXPONENT and (len(parts) == 1 or len(odd) <= 2)
-        return is_short and is_plain and law.error < _LOOSEST * self.spread
+        is_tame = max(exponents) <= _HIGHEST_EXPONENT and (size(law.tree) == 1 or len(odd) <= 2)
+        return is_short and is_tame and law.error < _LOOSEST * self.spread
 
     def _promise(self, network: Network) -> float:
         """About the score that it would have once finished, and seldom more."""
         loose = (network.loose & network.exponents).sum()
         parts = 0.7 * law_price(network.rounded(1), self.sample) + loose / 2
         self.sample.spend(60 + 10 * len(network.products))
-        return self.sample.evidence * math.log(network.error) + float(parts)
+        return self.sample.misfit(network.error, network.weighting) + float(parts)
 
     def _admit(self, network: Network) -> None:
         tree = network.tree()
@@ -155,7 +169,7 @@ class Pool:
         elif network.error < _LOOSEST * self.spread:
             self._unfinished.append((self._promise(network), tree))
         entry = network.error, tree
-        self.closest_of_size[size(tree)] = min(entry, self.closest_of_size.get(size(tree), entry))
+        self._closest_of_size[size(tree)] = min(entry, self._closest_of_size.get(size(tree), entry))
         if network.error < 0.8 * self._noise:
             self.only_noise_since, self._noise = None, 0.0
 
@@ -163,6 +177,14 @@ class Pool:
         is_new = key not in self._seen
         self._seen.add(key)
         return is_new
+
+
+def _exponents(tree: Sum) -> list[float]:
+    return [abs(e) for part in products(tree) for e in (*part.powers, *(f.exponent for f in part.factors))]
+
+
+def _is_plain(tree: Sum) -> bool:
+    return size(tree) == 1 or (size(tree) == 2 and not any(exponent * 2 % 1 for exponent in _exponents(tree)))
 
 
 def _constant(sample: Sample, weight: Array) -> Network:

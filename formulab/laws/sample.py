@@ -17,6 +17,9 @@ from .tree import Factor, Product, Sum
 
 # An error below this share of the target is rounding in the arithmetic.
 EXACT = 1e-11
+# Below this share, it may be the rounding of the table.
+ROUNDING = 1e-4
+_DOUBT = 0.85
 _EVIDENCE = 600
 _TINY = 1e-300
 
@@ -71,6 +74,11 @@ class Sample:
         squares = np.square(self.weightings * (predicted - self.target)).mean(axis=1)
         return np.fmin(np.sqrt(squares + self._floors), np.inf)
 
+    def misfit(self, error: float, weighting: int) -> float:
+        """What an error costs, in nats. Rounding tells on a few steep rows, so fitting it earns little."""
+        rounding = ROUNDING / EXACT * math.sqrt(self._floors[weighting])
+        return self.evidence * (math.log(error) + _DOUBT * max(0.0, math.log(rounding / error)))
+
     def is_exact(self, error: float, weighting: int) -> bool:
         return bool(error**2 < 4 * self._floors[weighting])
 
@@ -116,6 +124,12 @@ def _dimensions(units: Sequence[Unit]) -> Array:
     return np.array([[float(dict(unit.dimension).get(base, 0)) for base in bases] for unit in units])
 
 
+def stray(target: Array) -> float:
+    """The size of the additive noise, where small values of the wrong sign show it; else 0."""
+    size = max(0.0, min(target.max(), -target.min()))
+    return float(size) if size < 0.1 * np.abs(target).std() else 0.0
+
+
 def _weightings(target: Array, weights: Array, loss: str, only_loss: bool) -> Array:
     sizes = np.abs(target)
     if not sizes.any():
@@ -123,7 +137,10 @@ def _weightings(target: Array, weights: Array, loss: str, only_loss: bool) -> Ar
     if loss == "relative":
         noise = [sizes]
     else:
-        noise = [np.ones(len(sizes)), np.hypot(sizes, np.median(sizes[sizes > 0]) / 2)]
+        noise = [
+            np.ones(len(sizes)),
+            np.hypot(sizes, max(np.median(sizes[sizes > 0]) / 2, 20 * stray(target))),
+        ]
         noise += [sizes] if target.min() > 0 or target.max() < 0 else []
     weightings = np.sqrt(weights) / np.array(noise[:1] if only_loss else noise)
     weightings /= np.exp(np.log(weightings).mean(axis=1, keepdims=True))

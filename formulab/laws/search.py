@@ -22,7 +22,7 @@ from .sample import Sample
 from .seeds import OUTERS, SUM, Reach, prefactors, product_seeds, pure_product_seeds, sum_seeds, times_powers
 from .snapping import finish, fitted_coefficients
 from .terms import Vocabulary
-from .tree import Sum, size
+from .tree import Product, Sum
 from .words import Words
 
 _SEARCH_ROWS = 300
@@ -31,7 +31,6 @@ _FINALISTS = 6
 # A law this many nats behind on the search's rows may still win on all of them.
 _CLOSE = 12
 _MOST_INPUTS = 24
-_SHORT_LAW = 2
 
 
 class Law(NamedTuple):
@@ -72,8 +71,6 @@ def find_laws(data: Dataset, settings: Settings, stop: Callable[[], bool]) -> It
         for _ in _steps(pool):
             if pool.is_exact or budget.is_spent or stop():
                 break
-        # Fits that never came down to the noise are approximations, and only a short one is worth having.
-        pool.finish(1, _SHORT_LAW if pool.only_noise_since is None else pool.largest)
         laws = list(islice(_published(pool, data, settings), 1))
     yield from laws
 
@@ -85,26 +82,14 @@ def _steps(pool: Pool) -> Iterator[None]:
     outside = prefactors(sample, pool.closest.tree())
     pool.finish(1)
     yield
-    groups = set()
+    groups: set[Product] = set()
     for stage in _STAGES:
         vocabulary = Vocabulary(sample, stage.breadth)
         words = Words(vocabulary)
         yield
-        pool.consider(product_seeds(sample, words, pool.closest.weighting, stage.products))
-        yield
-        if stage.breadth < _STAGES[-1].breadth:
-            pool.consider(
-                pure_product_seeds(vocabulary, words, outside[-1], pool.closest.weighting, stage.products), 0
-            )
-            yield
-        for prefactor, outer in product(outside, OUTERS):
-            if not outer.is_ratio or stage.breadth > 1:
-                pool.consider(sum_seeds(vocabulary, outer, prefactor, pool.closest.weighting, stage.sums), 1)
-                yield
-            if prefactor is outside[0] and outer == SUM:
-                yield from _grow(pool, pool.closest.tree(), vocabulary, words)
+        yield from _sow(pool, stage, vocabulary, words, outside)
         for _ in range(stage.rounds):
-            if (group := main_group(pool.closest_of_size.get(2, (0, ()))[1])) not in groups and group:
+            if (group := main_group(pool.closest_of_size(2))) and group not in groups:
                 groups.add(group)
                 pool.consider(curve_seeds(sample, group, pool.closest.weighting), 4)
                 yield
@@ -115,7 +100,27 @@ def _steps(pool: Pool) -> Iterator[None]:
                 yield from _grow(pool, pool.closest.tree(), vocabulary, words, 0)
 
 
+def _sow(
+    pool: Pool, stage: Stage, vocabulary: Vocabulary, words: Words, outside: list[Product]
+) -> Iterator[None]:
+    pool.consider(product_seeds(pool.sample, words, pool.closest.weighting, stage.products))
+    yield
+    if stage is not _STAGES[-1]:
+        pool.consider(
+            pure_product_seeds(vocabulary, words, outside[-1], pool.closest.weighting, stage.products), 0
+        )
+        yield
+    for prefactor, outer in product(outside, OUTERS):
+        if not outer.is_ratio or stage is not _STAGES[0]:
+            pool.consider(sum_seeds(vocabulary, outer, prefactor, pool.closest.weighting, stage.sums), 1)
+            yield
+        if prefactor is outside[0] and outer == SUM:
+            # This shows early whether anything but noise is left.
+            yield from _grow(pool, pool.closest.tree(), vocabulary, words)
+
+
 def _grow(pool: Pool, tree: Sum, vocabulary: Vocabulary, words: Words, count: int = 2) -> Iterator[None]:
+    """Tries `count` larger trees of each kind, and the smaller ones."""
     if not tree:
         return
     growth = Growth(tree, vocabulary, words)
@@ -130,12 +135,7 @@ def _grow(pool: Pool, tree: Sum, vocabulary: Vocabulary, words: Words, count: in
 
 def _published(pool: Pool, data: Dataset, settings: Settings) -> Iterator[Law]:
     """The best laws first, judged again on more rows, with their constants fitted to the user's loss."""
-    is_noise = pool.only_noise_since is not None or pool.closest.error < 1e-5 * pool.spread
-    laws = [
-        law
-        for law in pool.laws
-        if law.error < 2 * pool.closest.error and (is_noise or size(law.tree) <= _SHORT_LAW)
-    ]
+    laws = pool.conclude()
     if not laws:
         return
     if len(data) > _SEARCH_ROWS and not pool.is_exact:

@@ -15,7 +15,7 @@ from ..search.beam import Beam, Candidates
 from ..search.judge import Judge
 from .elimination import exact_support
 from .network import Network
-from .sample import Sample
+from .sample import Sample, stray
 from .terms import Vocabulary
 from .tree import Factor, Product, Sum
 from .words import Words
@@ -46,19 +46,21 @@ class Reach(NamedTuple):
 _THOROUGH = Reach(10, 6, 100)
 
 
-def times_powers(sample: Sample, weighting: int, factors: tuple[Factor, ...] = ()) -> Sum:
-    """The factors times the power law that fits best beside them. The rate in an exp is fitted too."""
+def times_powers(
+    sample: Sample, weighting: int, factors: tuple[Factor, ...] = (), absent: Array | bool = False
+) -> Sum:
+    """The factors times the best power law of the inputs not `absent`. An exp's rate is fitted too."""
     weight, target = _on_log_scale(sample, weighting)
     logs = np.log(np.abs(Network((sample.one.holding(*factors),), sample).predicted))
     if not np.isfinite(logs * weight).all():
         return ()
     if [factor.function for factor in factors] == ["exp"]:
-        rate = _exponents(sample, weight, target, logs[None])[-1]
+        rate = _exponents(sample, weight, target, logs[None], absent)[-1]
         factors, logs = (factors[0]._replace(exponent=float(rate)),), rate * logs
-    exponents = _exponents(sample, weight, target - logs, sample.logs[:0])
+    exponents = _exponents(sample, weight, target - logs, sample.logs[:0], absent)
     # Even a power of zero is left loose, for an input that is constant may still be needed for its unit.
     powers = np.where(sample.positive, exponents + 1e-13, exponents.round())
-    return _levelled(sample, weight, Product(1.0, tuple(powers.tolist()), factors))
+    return _levelled(sample, weight, Product(1.0, tuple(np.where(absent, 0.0, powers).tolist()), factors))
 
 
 def _levelled(sample: Sample, weight: Array, product: Product) -> Sum:
@@ -189,14 +191,15 @@ def _independent(rows: Array) -> Array:
 
 def _on_log_scale(sample: Sample, weighting: int) -> tuple[Array, Array]:
     sizes = np.abs(sample.target)
-    # Small values of the wrong sign show the noise, and a value within it has no logarithm to speak of.
-    stray = max(0, min(sample.target.max(), -sample.target.min()))
-    above_noise = np.maximum(sizes - stray, 0) if stray < 0.1 * sizes.std() else sizes
+    # A value within the noise has no logarithm to speak of.
+    above_noise = np.maximum(sizes - stray(sample.target), 0)
     return above_noise * sample.weightings[weighting], np.log(sizes + 1e-300)
 
 
-def _exponents(sample: Sample, weight: Array, target: Array, logs: Array) -> Array:
+def _exponents(
+    sample: Sample, weight: Array, target: Array, logs: Array, absent: Array | bool = False
+) -> Array:
     """The least-squares exponents of the inputs, then of the further `logs`."""
-    varying = np.where(np.ptp(sample.logs, axis=1, keepdims=True) > 1e-9, sample.logs, 0)
+    varying = sample.logs * np.where(absent, 0, np.ptp(sample.logs, axis=1) > 1e-9)[:, None]
     sample.spend(80)
     return solve_linear(np.vstack([np.ones(sample.rows), varying, logs]) * weight, target * weight)[1:]

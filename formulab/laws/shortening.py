@@ -28,7 +28,7 @@ def shortest(tree: Sum, sample: Sample, wanted: Array | None = None) -> Sum:
 
 
 def _length(terms: Sum, sample: Sample, wanted: Array) -> float:
-    """The price, with ties settled as people write: few symbols, and no fractions within fractions."""
+    """The price, with ties settled as people write: few symbols, and no needless nesting."""
     inner = [product for term in terms for factor in term.factors for product in factor.terms]
     brackets = [factor for term in terms for factor in term.factors if not factor.function]
     powers = np.array([product.powers for product in products(terms)]).reshape(-1, sample.inputs)
@@ -37,6 +37,8 @@ def _length(terms: Sum, sample: Sample, wanted: Array) -> float:
         sum_price(terms, sample, wanted)
         + 0.5 * np.count_nonzero(powers)
         + 0.3 * len(inner)
+        + 4 * sum(not factor.function for bracket in brackets for t in bracket.terms for factor in t.factors)
+        + 0.05 * sum(bracket.terms[0].coefficient < 0 for bracket in brackets)
         + input_price(sample) * sum(map(_stacking, brackets))
         + 20 * np.count_nonzero(powers[:, sample.has_zero] < 0)
     )
@@ -46,7 +48,9 @@ def _stacking(bracket: Factor) -> float:
     """How much a bracket would gain by losing its fractions, as 1 - 1/x does, and 1/(1 + K/x)."""
     fractions = [term for term in bracket.terms if min(term.powers) < 0]
     reciprocals = sum(max(term.powers) <= 0 for term in fractions)
-    return 1.5 * (reciprocals == 1) + 1.2 * (bracket.exponent == -1 and len(fractions) == 1)
+    # Other things being equal, T + C is better than 1 + c·T.
+    is_shift = bracket.terms[0].is_constant and sum(map(abs, bracket.terms[-1].powers)) == 1
+    return 1.5 * (reciprocals == 1) + 1.2 * (bracket.exponent == -1 and len(fractions) == 1) + 0.7 * is_shift
 
 
 def _shortest_product(product: Product, sample: Sample, wanted: Array) -> Product:

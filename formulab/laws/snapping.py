@@ -14,9 +14,9 @@ from ..search.projection import Projection
 from .network import LARGEST_EXPONENT, Network
 from .numbers import number_price, simplest_near
 from .pricing import input_price, law_price, power_price
-from .sample import Sample
+from .sample import ROUNDING, Sample
 from .shortening import shortest
-from .tree import Sum, replaced, tidy
+from .tree import Sum, replaced, size, tidy
 
 _DENOMINATORS = (1, 2, 3, 4, 5, 6, 7, 10, 100, 1000, 10**4, 10**6)
 # How far an exponent may be from its fitted value where the data say nothing.
@@ -46,11 +46,12 @@ def finish(tree: Sum, sample: Sample) -> Finished | None:
             return None
         if len(snapped.numbers) == len(network.numbers):
             break
+    # Once numbers are exact, more parts may turn out to be equal.
     for _ in range(2):
         if not (tree := shortest(_pruned(Network(tree, sample), rigid=True).tree(), sample)):
             return None
-        network = _with_pure_numbers(Network(tree, sample))
-        if (tree := tidy(network.tree())) == network.tree() and not network.is_exact:
+        tree = tidy(_with_pure_numbers(Network(tree, sample)).tree())
+        if size(tree) <= 2:
             break
     return _judged(Network(tree, sample)) if tree else None
 
@@ -74,20 +75,21 @@ def _judged(network: Network) -> Finished | None:
     slopes = network.derivatives(fitted_coefficients(network))
     problem = sample.problem(network.weight * (sample.target - network.predicted), np.ones(sample.rows))
     fit, price = Projection(problem, slopes, [0] * len(slopes)), law_price(tree, sample)
-    caution = 0 if network.is_exact else Judge(1, cautious=True).misfit(fit) - Judge(1).misfit(fit)
-    score = sample.evidence * (math.log(network.error) + caution) + price
+    is_rounding = network.error < ROUNDING * np.std(network.weight * sample.target)
+    caution = 0 if is_rounding else Judge(1, cautious=True).misfit(fit) - Judge(1).misfit(fit)
+    score = sample.misfit(network.error, network.weighting) + sample.evidence * caution + price
     return Finished(score, price, network.error, network.is_exact, len(slopes), tree)
 
 
 def _pruned(network: Network, rigid: bool = False) -> Network:
     """The fit without the terms that change the result by less than its noise."""
-    network.fit(network.coefficients if rigid else network.loose, 20, 1e-4)
+    network.fit(fitted_coefficients(network) if rigid else network.loose, 20, 1e-4)
     effects = np.linalg.norm(network.slopes()[1], axis=1)
     bound = network.error * (1.2 if network.is_exact else 1 + 2 / network.sample.rows)
     for position in np.flatnonzero(effects < 10 * network.error)[:4]:
         if tree := tidy(replaced(network.tree(), int(position))):
             smaller = Network(tree, network.sample)
-            if smaller.fit(smaller.coefficients if rigid else smaller.loose).error < bound:
+            if smaller.fit(fitted_coefficients(smaller) if rigid else smaller.loose).error < bound:
                 return _pruned(smaller, rigid)
     return network
 
