@@ -16,7 +16,7 @@ from descriptors.operators import LOG, Operator
 # A term's coefficient, and the doubt that there is any such term.
 TERM = 1.5
 _LONE_LOG = 0.4
-CONSTANT = 1.5
+CONSTANT = 2.5
 # With no penalty, this share of the price still makes the simpler of two equal fits win.
 TIE_BREAK = 1e-7
 _OPERATORS = {"*": 1.1, "/": 1.1, "+": 1.4, "-": 1.4}

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from descriptors.descriptor import Applied, Descriptor, Variable, apply
-from descriptors.operators import ADD, DISTANCE, DIVIDE, MULTIPLY, SUBTRACT
+from descriptors.operators import ADD, DECAY, DISTANCE, DIVIDE, EXP, MULTIPLY, SUBTRACT
 
 from ..fitting.model import Model
 from .problem import Term
 
 
 def with_plain_signs(model: Model) -> Model:
-    """The same model, with -x only where a root or a function needs it."""
+    """The same model, with -x only where a root or a function needs it, and exp(x)^p as exp(p x)."""
     if model.exact or not model.terms:
         return model
     signs, descriptors = zip(*(_signed(term.descriptor) for term in model.terms), strict=True)
@@ -34,6 +34,9 @@ def _signed(part: Descriptor) -> tuple[int, Descriptor]:
     signs, plain = zip(*map(_signed, part.arguments), strict=True)
     if operator in (MULTIPLY, DIVIDE):
         return signs[0] * signs[1], apply(operator, *plain)
+    if operator.exponent is not None and isinstance(last, Applied) and last.operator in (EXP, DECAY):
+        rate = operator.exponent if last.operator is EXP else -operator.exponent
+        return 1, (EXP if rate > 0 else DECAY)(float(abs(rate)) * last.arguments[0])
     if operator.exponent is not None and operator.exponent.denominator == 1:
         return signs[0] ** abs(int(operator.exponent)), apply(operator, *plain)
     if operator in (ADD, SUBTRACT):

@@ -35,6 +35,7 @@ _STORED_ON_REQUEST = 1.5e8
 _SWEPT_ON_REQUEST = 1.2e11
 # What evaluating a candidate directly costs, against screening it by matrix products.
 _DIRECT_WORK = 3
+_MOST_BASES = 100
 _NESTED_OPERATORS = 3
 _GROWN_OPERATORS = 5
 ITSELF = power(1)
@@ -120,6 +121,16 @@ class Space:
             )
         # A cycle of references would keep the pool in memory long after the search.
         return Region(pool, [Block(ITSELF, (np.arange(len(pool)),)), *top], weakref.proxy(self))
+
+    @cached_property
+    def bases(self) -> dict[Descriptor, Array]:
+        """The positive inputs and sums of two, with their logs: what a power law is made of."""
+        pool = self.layers.pool
+        sums = pool.total(
+            lambda given: 9 * (given not in self.prices.leaves), lambda op: 1 if op is ADD else 9
+        )
+        positive = np.flatnonzero((sums <= 1) & (pool.probed.min(axis=1) > 0))[:_MOST_BASES]
+        return {pool[position]: np.log(pool.values[position]) for position in positive}
 
     def around(self, terms: tuple[Descriptor, ...]) -> Region:
         """The terms and their parts, each grown by one operator. Repeated, this reaches any depth."""

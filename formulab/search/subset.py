@@ -15,6 +15,7 @@ from descriptors.arrays import Array
 from descriptors.descriptor import Descriptor
 
 from .beam import Beam
+from .bending import bent
 from .factors import factors, product, sort_key
 from .guards import risks
 from .judge import Judge, Verdict
@@ -31,7 +32,7 @@ DEFAULT_TERMS = 8
 DEFAULT_PENALTY = 0.8
 # Steps beyond one for each term, and how many in a row may bring nothing.
 _EXTRA_STEPS, _PATIENCE = 10, 4
-_TUNED_PER_SIZE = 2
+_TUNED_PER_SIZE, _BENDS = 2, 2
 _SAME_MISFIT = 1e-4
 
 
@@ -78,7 +79,7 @@ class SubsetSearch:
         self.steps = self._improved = 0
         self._swept: set[tuple[Term, ...]] = set()
         self._considered: set[tuple[Term, ...]] = set()
-        self._tuned: set[tuple[Term, ...]] = set()
+        self._tuned: set[tuple[tuple[Term, ...], bool]] = set()
         self._probed: dict[Descriptor, Array] = {}
         self.consider(())
 
@@ -95,9 +96,11 @@ class SubsetSearch:
         self._focus(parent.terms)
         for terms in self._recombine(parent):
             self.consider(terms)
-        sizes = range(len(parent.terms), len(parent.terms) + 3)
-        for found in [found for size in sizes for found in self.front.get(size, [])[:_TUNED_PER_SIZE]]:
-            self._tune(found)
+        for size in range(len(parent.terms), len(parent.terms) + 3):
+            for rank, found in enumerate(self.front.get(size, [])[:_TUNED_PER_SIZE]):
+                self._tune(found, bend=False)
+                if rank == 0 and self.space.settings.depth is None:
+                    self._tune(found, bend=True)
         if self.best.score < before - 0.5:
             self._improved = self.steps
         return True
@@ -208,12 +211,13 @@ class SubsetSearch:
         tidy = product(factors(term.descriptor))
         return Term(tidy, term.slot) if is_permitted(tidy, self.space.settings) else term
 
-    def _tune(self, found: Found) -> None:
-        if found.terms in self._tuned or found.is_exact or not found.terms:
+    def _tune(self, found: Found, bend: bool) -> None:
+        if found.is_exact or not found.terms or (found.terms, bend) in self._tuned:
             return
+        self._tuned.add((found.terms, bend))
         self._focus(found.terms)
-        tuned = tune(self.problem, self.held, found.terms, self.judge.evidence, self.penalty)
-        self._tuned.update([found.terms, tuned])
+        terms = bent(self.problem, self.held, found.terms, self.space.bases, _BENDS) if bend else found.terms
+        tuned = tune(self.problem, self.held, terms, self.judge.evidence, self.penalty)
         if all(is_permitted(term.descriptor, self.space.settings) for term in tuned):
             self.consider(term for term in tuned if term.descriptor.names)
 
