@@ -61,7 +61,7 @@ class Run(NamedTuple):
     # The wait for each task's result. The first also covers the workers' building of the pool.
     waits: list[float]
     formula: str
-    # Of the last task, in bytes; and its sweep's number of candidates.
+    # Of the first task, in bytes; and its sweep's number of candidates.
     sizes: dict[str, int]
 
     @property
@@ -95,7 +95,7 @@ def _search(scheduler: str | None) -> Run:
         for span, finds in zip(spans, screened(cluster, screen, spans, stop), strict=True):
             waits.append(time.perf_counter() - start)
             start += waits[-1]
-            if span is spans[-1]:
+            if not sizes:
                 sizes.update(_sizes(screen, span, finds))
             yield finds
 
@@ -114,7 +114,7 @@ def run() -> list[Figure]:
     same = "the same formula" if local.formula == one.formula == two.formula else "DIFFERENT FORMULAS"
     return [
         Figure(
-            f"One worker: 100 rows, 3 terms, {sizes['candidates']:,} candidates in each sweep",
+            f"One worker: 100 rows, 3 terms, {sizes['candidates']:,} candidates in the first sweep",
             f"{one.seconds:.1f} s, of which {one.shared:.1f} s in shared sweeps",
             f"one core and no cluster: {local.seconds:.1f} s",
         ),
