@@ -81,13 +81,20 @@ def _freed(expr: sympy.Expr, constants: dict[sympy.Symbol, float]) -> sympy.Expr
     return expr.func(*(_freed(part, constants) for part in expr.args)) if expr.args else expr
 
 
+def _length(expr: sympy.Expr) -> int:
+    return sum(1 for _ in sympy.preorder_traversal(expr))
+
+
 def is_same_law(found: sympy.Expr, law: KnownLaw, noisy: bool = False) -> bool:
     """Whether `found` is the law, up to the rounding of its decimal constants.
 
     Those may move a little. Then the two must agree to ten digits on fresh points, also outside the ranges
-    of the table. An approximation cannot, and a surplus term would have to move all the way to zero.
+    of the table. Only a long series could approximate so well, so the length is bounded. A surplus term
+    would have to move all the way to zero.
     """
     columns, constants = law.draw(400, np.random.default_rng(1), wider=0.25), {}
+    if _length(found) > 3 * _length(law.expr):
+        return False
     true = _numeric(law.expr)(columns)
     candidate = _numeric(_freed(found, constants), list(constants))
     start = np.array(list(constants.values()))

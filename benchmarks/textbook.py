@@ -13,8 +13,7 @@ def law(name: str, unit: str, formula: str, inputs: str) -> KnownLaw:
     return KnownLaw(name, parsed(formula, read), unit, read)
 
 
-# The search was developed on these.
-PRACTICE = [
+LAWS = [
     law(
         "arrhenius",
         "1/s",
@@ -123,10 +122,6 @@ PRACTICE = [
     law("adiabatic", "K", "T*(100*p/p0)**((g-1)/g)", "T K 270 350; p bar 2 12; p0 kPa 80 120; g - 1.1 1.67"),
     law("projectile", "m", "(v/3.6)**2*sin(pi*a/90)/9.80665", "v km/h 20 150; a degree 10 80"),
     law("damped-wave", "mm", "10*A*exp(-t/3.7)*cos(5.3*t)", "A cm 1 5; t s 0.05 8"),
-]
-
-# These were first run once the search was finished.
-UNSEEN = [
     law("eyring", "1/s", "2.083662e10*T*exp(-1000*G/(8.314462*T))", "T K 280 400; G kJ/mol 60 90"),
     law(
         "inhibition",
@@ -187,16 +182,12 @@ UNSEEN = [
 
 
 def run(jobs: int = 2) -> list[Figure]:
-    practice, unseen = (attempts(laws, ROWS, 0, jobs) for laws in (PRACTICE, UNSEEN))
+    exact, noisy = (attempts(LAWS, ROWS, noise, jobs) for noise in (0, 0.01))
     return [
-        figure("Textbook laws recovered, of those used in development", practice),
-        figure("Textbook laws recovered, of those held back", unseen),
-        figure(
-            "All textbook laws, with noise of 1% of the target's RMS",
-            attempts(PRACTICE + UNSEEN, ROWS, 0.01, jobs),
-        ),
+        figure("Textbook laws recovered (all were seen in development)", exact),
+        figure("The same, with noise of 1% of the target's RMS", noisy),
     ]
 
 
 if __name__ == "__main__":
-    main(PRACTICE + UNSEEN, ROWS, run)
+    main(LAWS, ROWS, run)

@@ -43,6 +43,17 @@ def expanded(terms: Sum) -> Sum:
     return terms
 
 
+def with_joined_brackets(product: Product) -> Product:
+    """The product with two brackets of one exponent as one, where terms cancel: (a - b)(a + b)."""
+    for first, second in combinations(product.factors, 2):
+        if not (first.function or second.function) and first.exponent == second.exponent and first != second:
+            terms = tidy(tuple(a.times(b) for a in first.terms for b in second.terms))
+            if len(terms) == 2:
+                others = tuple(factor for factor in product.factors if factor not in (first, second))
+                return product._replace(factors=(*others, first._replace(terms=terms)))
+    return product
+
+
 def gatherings(terms: Sum) -> Iterator[tuple[Product, Sum]]:
     """All terms in one bracket, or those with the same factors; each with the terms that stay outside."""
     alike: dict[object, Sum] = {}

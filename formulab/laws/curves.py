@@ -33,7 +33,7 @@ def main_group(tree: Sum) -> Product | None:
 
 
 def curve_seeds(sample: Sample, group: Product, weighting: int) -> Iterator[Sum]:
-    for exponent in (1, -1, 2, -2):
+    for exponent in (1, -1, 2, -2, 0.5, -0.5) if np.abs(group.powers).max() > 1 else (1, -1, 2, -2):
         sizes = np.abs(Network((group.raised(exponent),), sample).predicted)
         typical, small = (
             group.raised(exponent).scaled(1 / size) for size in (np.median(sizes), 2 * sizes.max())
@@ -64,7 +64,7 @@ def _curves(g: Product, small: Product, is_square: bool) -> Iterator[tuple[Facto
         yield from ((Factor("", (one.scaled(-1), exp(g.scaled(rate))), exponent),) for rate in (0.5, 2))
         yield (bracket(exp(g.scaled(-1)).scaled(-1), exponent),)
         yield (bracket(exp(g.scaled(exponent)).scaled(0.9), -1.0),)
-        yield (Factor("ln", (one, g), exponent),)
+        yield (Factor("ln", (one, g.scaled(3)), exponent),)
         yield bracket(g, exponent), bracket(small.scaled(-1), -exponent)
         yield bracket(g.scaled(3), exponent), bracket(small, -exponent)
         yield (Factor("exp", (g.holding(bracket(small.scaled(exponent / 4), -1.0)),)),)

@@ -19,7 +19,7 @@ from .tree import Factor, Product, Sum
 EXACT = 1e-11
 # Below this share, it may be the rounding of the table.
 ROUNDING = 1e-4
-_DOUBT = 0.85
+_DOUBT = 0.94
 _EVIDENCE = 600
 _TINY = 1e-300
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from descriptors.arrays import Array
 
-from .algebra import expanded, gatherings, multiplied_out, with_squares
+from .algebra import expanded, gatherings, multiplied_out, with_joined_brackets, with_squares
 from .network import Network
 from .pricing import input_price, sum_price
 from .sample import Sample
@@ -20,7 +20,7 @@ def shortest(tree: Sum, sample: Sample, wanted: Array | None = None) -> Sum:
     due = sample.target_dimension if wanted is None else wanted
     options = []
     for terms in dict.fromkeys([tidy(tree), expanded(tidy(tree))]):
-        written = tuple(_shortest_product(product, sample, due) for product in terms)
+        written = tuple(_shortest_product(with_joined_brackets(product), sample, due) for product in terms)
         options += [written, with_squares(written), *multiplied_out(written)]
         for group, rest in gatherings(written):
             options.append((*rest, _shortest_product(group, sample, due)))
@@ -39,8 +39,19 @@ def _length(terms: Sum, sample: Sample, wanted: Array) -> float:
         + 0.3 * len(inner)
         + 4 * sum(not factor.function for bracket in brackets for t in bracket.terms for factor in t.factors)
         + 0.05 * sum(bracket.terms[0].coefficient < 0 for bracket in brackets)
-        + input_price(sample) * sum(map(_stacking, brackets))
+        + input_price(sample) * (sum(map(_stacking, brackets)) + 1.5 * sum(map(_cancelling, terms)))
         + 20 * np.count_nonzero(powers[:, sample.has_zero] < 0)
+    )
+
+
+def _cancelling(product: Product) -> int:
+    """How often a bracket divides by what the product multiplies it by, as in T·(S - H/T)."""
+    return sum(
+        inner < 0 < outer * factor.exponent
+        for factor in product.factors
+        if not factor.function
+        for term in factor.terms
+        for inner, outer in zip(term.powers, product.powers, strict=True)
     )
 
 
@@ -48,9 +59,10 @@ def _stacking(bracket: Factor) -> float:
     """How much a bracket would gain by losing its fractions, as 1 - 1/x does, and 1/(1 + K/x)."""
     fractions = [term for term in bracket.terms if min(term.powers) < 0]
     reciprocals = sum(max(term.powers) <= 0 for term in fractions)
+    is_stacked = bracket.exponent == -1 and len(fractions) < len(bracket.terms)
     # Other things being equal, T + C is better than 1 + c·T.
     is_shift = bracket.terms[0].is_constant and sum(map(abs, bracket.terms[-1].powers)) == 1
-    return 1.5 * (reciprocals == 1) + 1.2 * (bracket.exponent == -1 and len(fractions) == 1) + 0.7 * is_shift
+    return 1.5 * (reciprocals == 1) + 1.2 * len(fractions) * is_stacked + 0.7 * is_shift
 
 
 def _shortest_product(product: Product, sample: Sample, wanted: Array) -> Product:

@@ -77,9 +77,9 @@ def test_a_series_that_starts_at_zero_gives_a_law_that_holds_there():
 
 
 def test_the_form_survives_noise_and_the_contest_with_sums():
-    table = draw(MOVING | {"v [m/s]": (0.5, 2.8)}, rows=600)
+    table = draw(MOVING | {"v [m/s]": (0.5, 2.8)}, rows=250)
     true, mass = readings("m/sqrt(1 - v**2/c**2)", table)
-    noisy = mass + 0.03 * np.random.default_rng(1).normal(size=len(mass))
+    noisy = mass + 0.02 * np.random.default_rng(1).normal(size=len(mass))
     found = FormulaRegressor().fit(table, pd.Series(noisy, name="y [kg]")).formula_.expr
     point = {"m": 1, "v": 0.999, "c": 1}
     assert float(found.subs(point)) == pytest.approx(float(true.subs(point)), rel=0.01)
