@@ -79,13 +79,14 @@ class Judge:
         return 1 + share * np.fmin(np.abs(leverage), _LARGEST_LEVERAGE)
 
     def price(self, fit: Projection, prices: Array) -> float:
-        """The total for the last terms of `fit`, each dearer by the factor by which chance favours it.
+        """The total for the last terms of `fit`, each dearer where chance favours it.
 
-        A term gains more by chance where it follows the groups, or lies on the noisiest rows.
+        A term gains more by chance where it follows the groups, or lies on the noisiest rows. The estimate
+        of that factor is itself noisy, and its root served better on held-out rows than the whole.
         """
         if not self.cautious or not len(prices) or fit.is_exact:
             return float(prices.sum())
-        total = prices @ np.maximum(fit.design_effects()[-len(prices) :], 1)
+        total = prices @ np.sqrt(np.maximum(fit.design_effects()[-len(prices) :], 1))
         return float(total) + self._unearned_between_groups(fit, prices)
 
     def _unearned_between_groups(self, fit: Projection, prices: Array) -> float:
