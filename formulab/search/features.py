@@ -5,15 +5,32 @@ Each constant starts from the data, so that no choice of unit shows in the resul
 
 from __future__ import annotations
 
+from collections import defaultdict
+from fractions import Fraction
+
 import numpy as np
 
-from descriptors.arrays import Array
-from descriptors.descriptor import Constant, Descriptor
-from descriptors.operators import DECAY, DISTANCE, EXP, LOG
+from descriptors.arrays import Array, Columns
+from descriptors.descriptor import Applied, Constant, Descriptor
+from descriptors.operators import ADD, DECAY, DISTANCE, EXP, LOG, SUBTRACT
+
+from .factors import factors, product
 
 
 def logarithm(part: Descriptor, values: Array) -> Descriptor:
     return LOG(part / Constant(part.unit, float(np.sort(values)[len(values) // 2])))
+
+
+def without_shifts(descriptor: Descriptor, columns: Columns) -> Descriptor:
+    """The term with x for each factor x + x0 whose shift is small beside most values of x."""
+    powers: dict[Descriptor, Fraction] = defaultdict(Fraction)
+    for base, exponent in factors(descriptor).items():
+        if isinstance(base, Applied) and base.operator in (ADD, SUBTRACT):
+            part, shift = base.arguments
+            if isinstance(shift, Constant) and abs(shift.value) < 0.3 * np.median(part.evaluate(columns)):
+                base = part
+        powers[base] += exponent
+    return product(factors(product(powers)))
 
 
 def with_constants(part: Descriptor, values: Array) -> list[Descriptor]:

@@ -15,6 +15,8 @@ from .projection import Projection
 
 # However long the table, a term must cut the error by about 1% to be worth reading.
 _MOST_EVIDENCE = 1000
+# The m rows of a group lie on one curve, and count as m^(1 - this) observations.
+_GROUP_DISCOUNT = 1 / 3
 # About this many of the blocks lie as far out as the probes do.
 _OUTLYING_BLOCKS = 12
 _LARGEST_LEVERAGE = 1e4
@@ -50,7 +52,8 @@ class Judge:
         if problem.block_count * slots < rows:
             constant = Projection(problem, np.ones((slots, rows)), range(slots))
             between = problem.between_blocks(constant.left_out_residual) + constant.floor
-        evidence = 1 / (1 / problem.counts.sum() + 1 / _MOST_EVIDENCE)
+        observations = problem.counts.sum() / max(1, rows / slots / problem.block_count) ** _GROUP_DISCOUNT
+        evidence = 1 / (1 / observations + 1 / _MOST_EVIDENCE)
         return Judge(evidence, cautious, origins(problem.columns), between)
 
     def verdict(self, fit: Projection, prices: Array) -> Verdict:

@@ -17,6 +17,7 @@ from descriptors.descriptor import Descriptor
 from .beam import Beam
 from .bending import bent
 from .factors import factors, product, sort_key
+from .features import without_shifts
 from .guards import risks
 from .judge import Judge, Verdict
 from .operators import is_permitted
@@ -218,8 +219,10 @@ class SubsetSearch:
         self._focus(found.terms)
         terms = bent(self.problem, self.held, found.terms, self.space.bases, _BENDS) if bend else found.terms
         tuned = tune(self.problem, self.held, terms, self.judge.evidence, self.penalty)
-        if all(is_permitted(term.descriptor, self.space.settings) for term in tuned):
-            self.consider(term for term in tuned if term.descriptor.names)
+        plainer = [Term(without_shifts(term.descriptor, self.problem.columns), term.slot) for term in tuned]
+        for variant in (tuned, plainer):
+            if all(is_permitted(term.descriptor, self.space.settings) for term in variant):
+                self.consider(term for term in variant if term.descriptor.names)
 
 
 def _by_score(found: Found) -> float:
