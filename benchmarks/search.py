@@ -2,6 +2,7 @@
 
 import resource
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from multiprocessing import get_context
 
 import numpy as np
@@ -9,7 +10,9 @@ import pandas as pd
 
 from benchmarks.common import Figure, reference, show, timed
 from benchmarks.tables import load
+from descriptors.blocks import Block
 from descriptors.descriptor import ONE
+from descriptors.operators import MULTIPLY
 from formulab import FormulaClassifier, FormulaRegressor
 from formulab.search.effort import Effort
 from formulab.search.problem import LinearProblem
@@ -19,8 +22,7 @@ from formulab.search.sweep import Sweep
 from formulab.settings import Settings
 from formulab.table.prepare import from_arrays
 
-# Of all candidates, those whose fingerprint falls in this share of its range are compared.
-SAMPLED = 1 / 256
+SAMPLED_ONE_IN = 64
 
 
 def best_fit() -> Figure:
@@ -32,22 +34,33 @@ def best_fit() -> Figure:
 
 
 def distinct(region: Region) -> float:
-    """Estimates how many candidates differ by more than a factor, from their values on three made-up rows.
+    """Estimates how many candidates differ by more than a factor, from their values on a few rows.
 
     Repeats share a fingerprint, so a sample chosen by fingerprint holds all the copies of what it holds.
     """
-    pool, prints = region.pool, []
-    rows = pool.probed[:, [-1, -2, -3]]
-    for tile in (tile for block in region.blocks if block.is_rectangle for tile in block.tiles(512, 512)):
-        if tile.operator.takes != "any":
-            continue
+    rows, prints = region.pool.values[:, ::11], []
+    directions = np.random.default_rng(0).normal(size=(rows.shape[1], 3))
+    for tile in (tile for block in region.blocks for tile in block.tiles(64, 512)):
         with np.errstate(all="ignore"):
-            left, right = (rows[side].T for side in tile.operands)
-            values = tile.operator.evaluate(left[:, :, None], right[:, None])
-            first, second = np.log(np.abs(values[:2] / values[2])).reshape(2, -1)
-        chosen = first * 1e3 % 1 < SAMPLED
-        prints.append(np.round(first[chosen], 8) + 1j * np.round(second[chosen], 8))
-    return len(np.unique(np.concatenate(prints))) / SAMPLED
+            values = tile.operator.evaluate(*rows[tile.combinations()])
+            projections = values @ directions
+            first, second = np.log(np.abs(projections[:, :2] / projections[:, 2:])).T
+            chosen = np.floor(first * 1e3) % SAMPLED_ONE_IN == 0
+            prints.append(np.round(first[chosen], 7) + 1j * np.round(second[chosen], 7))
+    return len(np.unique(np.concatenate(prints))) * SAMPLED_ONE_IN
+
+
+def rates(region: Region, problem: LinearProblem) -> tuple[float, float, float]:
+    """Candidates a second on one core, distinct ones a second, and the gain from a second core."""
+    sweep = Sweep(
+        region, Projection(problem, problem.evaluate(ONE)[None], [0]), 1, len(problem.blocks), 1, 400
+    )
+    seconds = []
+    for jobs in (1, 2):
+        effort = Effort(Settings(n_jobs=jobs))
+        with effort.spent():
+            seconds.append(timed(lambda effort=effort: sweep.survivors(effort.map), 2)[0])
+    return region.size / seconds[0], distinct(region) / seconds[0], seconds[0] / seconds[1]
 
 
 def screening() -> list[Figure]:
@@ -55,18 +68,29 @@ def screening() -> list[Figure]:
     data = from_arrays(X, y)
     space = Space.of(data, Settings(max_terms=1, depth=3))
     problem = LinearProblem(data.columns, data.target.values[None], np.ones((1, 1, len(y))), data.blocks)
-    sweep = Sweep(space.layers, Projection(problem, problem.evaluate(ONE)[None], [0]), 1, len(y), 1, 400)
-    seconds = []
-    for jobs in (1, 2):
-        effort = Effort(Settings(n_jobs=jobs))
-        with effort.spent():
-            seconds.append(timed(lambda effort=effort: sweep.survivors(effort.map), 2)[0])
-    count = distinct(space.layers)
-    rate = f"{count / seconds[0] / 1e6:.0f} M/s ({space.layers.size / seconds[0] / 1e6:.0f} M/s with repeats)"
-    return [
-        Figure("Distinct descriptors screened, 82 rows, one core", rate, "SISSO 1.2 M/s (another run)"),
-        Figure("The same on two cores", f"{seconds[0] / seconds[1]:.2f} times as fast"),
-    ]
+    # Descriptors of atom A times descriptors of atom B: a layer in which no product repeats another.
+    sides = []
+    for other in "BA":
+        uses = space.layers.pool.total(
+            lambda given, other=other: any(n[-1] == other for n in given.names), lambda _: 0
+        )
+        sides.append(np.flatnonzero(uses == 0))
+    regions = {
+        "products of a descriptor of each atom": replace(
+            space.layers, blocks=[Block(MULTIPLY, tuple(sides))]
+        ),
+        "the whole sweep of depth 3, all operators": space.layers,
+    }
+    figures = []
+    for name, region in regions.items():
+        all_rate, distinct_rate, gain = rates(region, problem)
+        rate = (
+            f"{distinct_rate / 1e6:.0f} M/s ({all_rate / 1e6:.0f} M/s with repeats); {gain:.2f}× on two cores"
+        )
+        figures.append(
+            Figure(f"Distinct descriptors screened on one core: {name}", rate, "SISSO 1.2 M/s (another run)")
+        )
+    return figures
 
 
 def planted() -> Figure:

@@ -1,4 +1,4 @@
-"""Held-out errors of the default search on six public tables, and its time beside Operon's on the same folds."""
+"""Held-out errors of the default search on six public tables, and its time beside Operon's."""
 
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from formulab.validation.folds import assign_folds
 
 
 class Case(NamedTuple):
-    """`sisso` and `operon` are the peers' held-out errors, each at the better of two sizes, from another run."""
+    """The peers' held-out errors are each at the better of two sizes, from another run."""
 
     group: str | None
     in_logs: bool

@@ -28,7 +28,7 @@ def bent(
     bases: dict[Descriptor, Array],
     count: int,
 ) -> tuple[Term, ...]:
-    """`terms` with the `count` most promising of `bases`, given with their logs, as factors for `tune` to fit."""
+    """`terms` with the `count` most promising `bases`, given with their logs, as factors for `tune`."""
     powers = [factors(term.descriptor) for term in terms]
     values = [problem.evaluate(term.descriptor) for term in (*held, *terms)]
     slots = [term.slot for term in (*held, *terms)]

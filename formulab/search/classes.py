@@ -27,7 +27,7 @@ from .sweep import Mapper
 
 
 class ClassSearch(SubsetSearch):
-    """Sweeps with the linear problem of one reweighted least-squares step, and ranks by the true likelihood."""
+    """Sweeps with the problem of one reweighted least-squares step, and ranks by the true likelihood."""
 
     def __init__(self, data: Dataset, space: Space, held: Sequence[Term], mapper: Mapper) -> None:
         self.data = data

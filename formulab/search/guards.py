@@ -7,14 +7,12 @@ or runs far out of its range, is a risk whatever the target does.
 from __future__ import annotations
 
 import math
-import os
 
 import numpy as np
 from scipy.special import ndtri
 
 from descriptors.arrays import Array, Columns
 
-P = lambda k, d: float(os.environ.get(k, d))
 _BEYOND, _AROUND = 40, 88
 # In normal scores: what extreme rows are multiplied by, how far the others move, and the end of the tails.
 _STRETCH, _SCATTER, _FARTHEST = 2.0, 0.75, 3.0

@@ -48,7 +48,7 @@ class Laws:
         )
 
     def _gain_on_one_row(self, law: Models, rival: Models) -> float:
-        """Leaving rows out does not refit a law's inner numbers, so it would not show a pole set on one row."""
+        """Leaving rows out does not refit a law's inner numbers, so it hides a pole set on one row."""
         ours, theirs = self._contest.squares(law), self._contest.squares(rival)
         others = np.arange(len(ours)) != np.argmax(theirs - ours)
         with np.errstate(all="ignore"):

@@ -27,7 +27,7 @@ def exponent_price(exponent: Fraction) -> float:
     """Each digit of an exponent costs ln 10."""
     if exponent in (0, 1):
         return 0.0
-    size = 1.5 * math.log(max(1, abs(exponent)))
+    size = 1.5 * math.log(max(1, abs(float(exponent))))
     return (
         0.7 + size + math.log(exponent.denominator) + 0.4 * (exponent < 0) + 0.4 * (exponent.denominator > 1)
     )

@@ -57,7 +57,7 @@ class LinearProblem:
 
     @cached_property
     def block_rows(self) -> list[Array] | None:
-        """The rows of the blocks, as one (blocks, rows) array for each size of block; None if all are single."""
+        """The rows of the blocks, as one (blocks, rows) array for each size; None if all are single."""
         _, codes, sizes = np.unique(self.blocks, return_inverse=True, return_counts=True)
         if sizes.max() == 1:
             return None

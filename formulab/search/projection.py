@@ -76,7 +76,7 @@ class Projection:
         return self.misfit(1 + self._own_directions[1] ** 2 / self.squares[:, None])
 
     def test_vectors(self, task: int, slot: int) -> tuple[Array, Array]:
-        """What `after_moves` needs of a descriptor f: its products with these rows, and of f² with the last."""
+        """`after_moves` needs a descriptor's products with these vectors, and its square's with the last."""
         weight = self.problem.weights[task, slot]
         weight = weight / self.problem.largest_weights[task, slot]
         return np.vstack(
@@ -122,7 +122,7 @@ class Projection:
     def leverage_after_moves(
         self, task: int, basis: Array, beside: Array, inside: Array, norms: Array, swappable: slice
     ) -> Array:
-        """The mean leverage of the probes by (move, candidate), from the weighted candidates' values there."""
+        """The probes' mean leverage by (move, candidate), from the weighted candidates' values there."""
         outside = np.maximum(norms - np.square(inside).sum(axis=0), 1e-13 * norms)
         new = (beside - inside.T @ basis) / np.sqrt(outside)[:, None]
         directions = self._own_directions[0][task, swappable]

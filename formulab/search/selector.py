@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -47,9 +48,9 @@ def select_subset(data: Dataset, settings: Settings, progress: Progress) -> Sele
 
 def _worthwhile(by_size: dict[int, Models], best: Models, data: Dataset, loss: Loss) -> dict[int, Models]:
     """In order of size, without those that fit no better than a shorter one."""
-    kept, least = {}, np.inf
+    kept, least = {}, math.inf
     for size, models in sorted(by_size.items()):
-        error = np.prod([model.error(one_target(data, k), loss) for k, model in enumerate(each(models))])
+        error = math.prod(model.error(one_target(data, k), loss) for k, model in enumerate(each(models)))
         if error < least or models is best:
             kept[size], least = models, min(error, least)
     return kept
@@ -84,7 +85,7 @@ def _attempts(data: Dataset, settings: Settings, loss: Loss, effort: Effort) -> 
 
 
 def _seeks_laws(data: Dataset, settings: Settings) -> bool:
-    """A user who prescribes the shape, the terms or their depth, or wants the plain best fit, asks for a sum."""
+    """Whoever prescribes the shape, the terms or their depth, or wants the best fit, asks for a sum."""
     prescribed = settings.prototype or settings.force or settings.depth is not None
     return len(data.targets) == 1 and not prescribed and settings.complexity_penalty != 0
 

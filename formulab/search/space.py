@@ -5,7 +5,7 @@ from __future__ import annotations
 import weakref
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -50,6 +50,15 @@ class Region:
     space: Space
     # The terms that it lies around; None for the space's own layers.
     centre: tuple[Descriptor, ...] | None = None
+    _normalised: dict[type, Array] = field(default_factory=dict, repr=False)
+
+    def normalised(self, precision: type) -> Array:
+        """The members' values on the rows, each scaled to length 1."""
+        if precision not in self._normalised:
+            values = self.pool.values
+            lengths = np.sqrt(np.einsum("ij,ij->i", values, values))[:, None]
+            self._normalised[precision] = np.divide(values, lengths, out=np.empty(values.shape, precision))
+        return self._normalised[precision]
 
     @cached_property
     def member_prices(self) -> Array:
@@ -224,7 +233,11 @@ def _affordable(pool: Pool, blocks: list[Block], budget: float) -> list[Block]:
     """As many of the candidates as the budget allows, simplest first."""
 
     def work(block: Block) -> float:
-        return block.size * pool.rows * (1 if block.operator in (MULTIPLY, DIVIDE) else _DIRECT_WORK)
+        return (
+            block.size
+            * pool.rows
+            * (1 if block.operator in (MULTIPLY, DIVIDE, ADD, SUBTRACT) else _DIRECT_WORK)
+        )
 
     if sum(map(work, blocks)) <= budget:
         return gathered(blocks)

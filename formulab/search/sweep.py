@@ -1,8 +1,8 @@
 """Screening the top layer of a pool without building it.
 
 For all products f·g of two sets of members, the dot products with a vector v are the one matrix product
-(F·v) Gᵀ, and the norms are F² G²ᵀ. A ratio is a product with 1/g. Other operators are evaluated a
-cache-sized piece at a time.
+(F·v) Gᵀ, and the norms are F² G²ᵀ. A ratio is a product with 1/g, and sums follow from F Gᵀ.
+Other operators are evaluated a cache-sized piece at a time.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ import numpy as np
 
 from descriptors.arrays import Array
 from descriptors.blocks import Block
-from descriptors.operators import DIVIDE, MULTIPLY, Operator
+from descriptors.operators import ADD, DIVIDE, MULTIPLY, SUBTRACT, Operator
 from descriptors.pool import Pool
 
 from .guards import POLE
@@ -25,6 +25,7 @@ from .projection import Projection
 from .space import Region
 
 _CACHED_VALUES = 2**17
+_TILE_WIDTH = 512
 # Single precision is twice as fast, but blind to what a candidate adds below 1e-5 of its squared length.
 _SINGLE_PRECISION_FROM = 3e8
 
@@ -91,10 +92,11 @@ class Sweep:
     def _tiles(self, block: Block) -> Iterator[Block]:
         if not block.is_rectangle:
             return block.tiles(1, max(1, _CACHED_VALUES // self.pool.rows))
-        if block.operator not in (MULTIPLY, DIVIDE):
-            return block.tiles(64, 512)
+        # Tiles hold alike many candidates, also where one side is short, since each has its overhead.
+        left, right = (len(side) for side in block.operands)
         height = max(32, 512 // (1 + self.fit.basis.shape[1]))
-        return block.tiles(height, 512 * height // min(height, len(block.operands[0])))
+        height *= min(4, max(1, _TILE_WIDTH // right))
+        return block.tiles(height, _TILE_WIDTH * max(1, min(16, height // left)))
 
 
 def lowest(finds: Array, keep: int) -> Array:
@@ -113,15 +115,14 @@ class Screen:
         """The score, left operand and right operand of the best candidates, each by (slot, move, rank)."""
         sweep, (left, right) = self.sweep, (tile.operands[0], tile.operands[-1])
         right_prices = sweep.prices[tile.operator is DIVIDE][right]
-        by_products = tile.is_rectangle and tile.operator in (MULTIPLY, DIVIDE)
+        identities = {MULTIPLY: self._products, DIVIDE: self._products, ADD: self._sums, SUBTRACT: self._sums}
+        measure = identities.get(tile.operator, self._direct) if tile.is_rectangle else self._direct
         finds = []
         with np.errstate(all="ignore"):
-            for dots, norms in zip(
-                *(self._products(tile) if by_products else self._direct(tile)), strict=True
-            ):
+            for dots, norms in zip(*measure(tile), strict=True):
                 scores = self._scores(dots, norms)
                 if tile.is_rectangle:
-                    # Only the best partner of each left operand goes on, which also keeps the survivors varied.
+                    # Only the best partner of each left operand goes on, which keeps the survivors varied.
                     scores = scores.reshape(len(scores), len(left), len(right))
                     scores += right_prices.astype(self.precision)
                     partners = scores.argmin(axis=-1)
@@ -138,6 +139,8 @@ class Screen:
         """By slot and task: the vectors to dot a candidate with, and the weights of its squares."""
         tasks, slots, _ = self.sweep.fit.problem.weights.shape
         tests = [[self.sweep.fit.test_vectors(task, slot) for task in range(tasks)] for slot in range(slots)]
+        vectors: Array
+        weights: Array
         vectors, weights = (
             np.array([[t[part] for t in row] for row in tests], self.precision) for part in (0, 1)
         )
@@ -159,11 +162,24 @@ class Screen:
 
     def _products(self, tile: Block) -> tuple[Array, Array]:
         vectors, weights = self._tests
-        left, right = (self.sweep.pool.values[side] for side in tile.operands)
-        left, right = self._scaled(left), self._scaled(1 / right if tile.operator is DIVIDE else right)
+        left, right = (self.sweep.region.normalised(self.precision)[side] for side in tile.operands)
+        if tile.operator is DIVIDE:
+            right = self._scaled(np.reciprocal(right, out=right))
         rows = left.shape[1]
         dots = (vectors[..., None, :] * left).reshape(-1, rows) @ right.T
         norms = (weights[..., None, :] * (left * left)).reshape(-1, rows) @ np.square(right, out=right).T
+        return dots.reshape(*vectors.shape[:3], -1), norms.reshape(*vectors.shape[:2], -1)
+
+    def _sums(self, tile: Block) -> tuple[Array, Array]:
+        vectors, weights = self._tests
+        left, right = self._operands(tile)
+        size = np.sqrt(np.median(np.einsum("ij,ij->i", left, left)))
+        left, right = left / size, right / (size if tile.operator is ADD else -size)
+        dots = (vectors @ left.T)[..., None] + (vectors @ right.T)[..., None, :]
+        apart = (weights @ np.square(left).T)[..., None] + (weights @ np.square(right).T)[..., None, :]
+        # The margin covers what cancellation loses, so that rounding cannot pass for a good candidate.
+        norms = (weights[..., None, :] * (2 * left)) @ right.T + (1 + 1e-12) * apart
+        dots, norms = dots.astype(self.precision, copy=False), norms.astype(self.precision, copy=False)
         return dots.reshape(*vectors.shape[:3], -1), norms.reshape(*vectors.shape[:2], -1)
 
     def _scaled(self, values: Array) -> Array:
@@ -182,22 +198,31 @@ class Screen:
             np.ascontiguousarray(np.vstack(norms).T).reshape(*vectors.shape[:2], -1),
         )
 
+    def _operands(self, tile: Block) -> list[Array]:
+        """The operands' values, converted as the operator needs them."""
+        sides = [self.sweep.pool.values[side] for side in tile.operands]
+        if tile.operator.takes != "any":
+            first = self._scales[tile.operands[0][0] if tile.is_rectangle else tile.operands[0]]
+            for values, side in zip(sides, tile.operands, strict=True):
+                values *= (self._scales[side] / (first if tile.operator.takes == "alike" else 1))[:, None]
+        return sides
+
     def _pieces(self, tile: Block) -> Iterator[Array]:
         """The candidates' values, each up to a factor."""
-        operator, pool = tile.operator, self.sweep.pool
-        sides = [pool.values[side] for side in tile.operands]
-        if operator.takes != "any":
-            common = self._scales[tile.operands[0][0] if tile.is_rectangle else tile.operands[0]]
-            for values, side in zip(sides, tile.operands, strict=True):
-                values *= (self._scales[side] / (common if operator.takes == "alike" else 1))[:, None]
+        # Powers and operators on like quantities are homogeneous: a common factor only scales the result.
+        if (operator := tile.operator).exponent is not None:
+            yield self._scaled(
+                operator.evaluate(self.sweep.region.normalised(self.precision)[tile.operands[0]])
+            )
+            return
+        sides = self._operands(tile)
         if not tile.is_rectangle:
             yield self._scaled(operator.evaluate(*sides))
         elif operator.takes == "alike":
-            # Such an operator is homogeneous, so a factor common to its arguments only scales the result.
             size = np.sqrt(np.median(np.einsum("ij,ij->i", sides[0], sides[0])))
             left, right = ((side / size).astype(self.precision) for side in sides)
             step = max(1, _CACHED_VALUES // right.size)
             for top in range(0, len(left), step):
-                yield operator.evaluate(left[top : top + step, None], right).reshape(-1, pool.rows)
+                yield operator.evaluate(left[top : top + step, None], right).reshape(-1, left.shape[1])
         else:
             yield from (self._scaled(operator.evaluate(row, sides[1])) for row in sides[0])

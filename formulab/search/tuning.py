@@ -42,7 +42,7 @@ def tune(
 
 
 def tuned_numbers(descriptor: Descriptor) -> int:
-    """How many numbers in a descriptor were fitted: its constants, and exponents that are no simple fraction."""
+    """How many of its numbers were fitted: the constants, and exponents that are no simple fraction."""
     exponents = (part.operator.exponent for part in descriptor.walk() if isinstance(part, Applied))
     return len(set(_constants(descriptor))) + sum(
         bool(power and power.denominator > 3) for power in exponents

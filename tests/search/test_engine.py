@@ -54,7 +54,9 @@ def test_the_leverage_after_a_move_equals_that_of_a_refit(seed):
     found = fit.leverage_after_moves(0, basis, new[:, 20:], inside, norms, slice(1, None))
     for move, kept in enumerate([held, held[[0, 2]], held[[0, 1]]]):
         rows, beside = np.split(np.vstack([kept, new[0]]), [20], axis=1)
-        assert found[move, 0] == pytest.approx(np.diag(beside.T @ np.linalg.solve(rows @ rows.T, beside)).mean())
+        assert found[move, 0] == pytest.approx(
+            np.diag(beside.T @ np.linalg.solve(rows @ rows.T, beside)).mean()
+        )
 
 
 @given(seeds, st.sampled_from([24, 7]))

@@ -4,7 +4,7 @@ import pytest
 import sklearn
 import sympy
 from sklearn.model_selection import GroupKFold, cross_validate
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 from descriptors import Operator, variable
 from formulab import FormulabError, FormulaClassifier, FormulaRegressor
@@ -21,9 +21,13 @@ def law(table):
 
 
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks([FormulaRegressor(max_terms=2, depth=1), FormulaClassifier(max_terms=2, depth=1)])
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
+@pytest.mark.parametrize("estimator", [FormulaRegressor, FormulaClassifier])
+def test_scikit_learn_conventions(estimator):
+    results = check_estimator(estimator(max_terms=2, depth=1), on_fail=None)
+    assert {
+        result["check_name"]: result["exception"] for result in results if result["status"] == "failed"
+    } == {}
+    assert len(results) > 50
 
 
 def test_a_planted_sum_holds_on_new_rows(table):
@@ -77,7 +81,9 @@ def test_units_order_and_cores_change_nothing(table):
 
 
 def test_forced_terms_stay_and_barred_operators_go(table):
-    model = FormulaRegressor(max_terms=3, force=["s^2"], bar=["/", "exp", "log"]).fit(table, noisy(law(table)))
+    model = FormulaRegressor(max_terms=3, force=["s^2"], bar=["/", "exp", "log"]).fit(
+        table, noisy(law(table))
+    )
     expr = model.formula_.expr
     assert expr.has(sympy.Symbol("s") ** 2)
     assert not expr.has(sympy.exp, sympy.log)
@@ -85,7 +91,9 @@ def test_forced_terms_stay_and_barred_operators_go(table):
 
 
 def test_own_operators_and_descriptors_join_the_search(table):
-    hypot = Operator("hypot", lambda p, q: sympy.sqrt(p**2 + q**2), lambda unit, _: unit, "alike", symmetric=True)
+    hypot = Operator(
+        "hypot", lambda p, q: sympy.sqrt(p**2 + q**2), lambda unit, _: unit, "alike", symmetric=True
+    )
     own = variable("r", "nm") ** 3 / variable("n")
     y = np.hypot(table["a [eV]"], table["b [eV]"]) + 0.1 * table["r [nm]"] ** 3 / table["n"]
     model = FormulaRegressor(max_terms=2, depth=1, operators=[hypot], descriptors=[own]).fit(table, y)
@@ -123,7 +131,9 @@ def test_groups_reach_fit_under_metadata_routing(table):
 
     with sklearn.config_context(enable_metadata_routing=True):
         groups = np.arange(60) // 5
-        cross_validate(Spy(max_terms=1, depth=0), table, law(table), cv=GroupKFold(3), params={"groups": groups})
+        cross_validate(
+            Spy(max_terms=1, depth=0), table, law(table), cv=GroupKFold(3), params={"groups": groups}
+        )
     assert [len(set(groups)) for groups in seen] == [8, 8, 8]
 
 
