@@ -121,6 +121,11 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         self.scheduler = scheduler
         self.checkpoint = checkpoint
 
+    def job(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> tuple[Dataset, Settings]:
+        if self.method == "lasso" and isinstance(y, np.ndarray):
+            y = column_or_1d(y, warn=True)
+        return super().job(X, y, groups, sample_weight)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = self.method == "subset"

@@ -5,8 +5,10 @@ from __future__ import annotations
 from .dataset import Dataset
 from .errors import FormulabError
 from .fitting.loss import LOSSES, one_target
+from .formula.own import check_own
 from .outcome import Progress, Selection
 from .search.operators import check_bars
+from .search.sample import distinct
 from .settings import Settings
 from .table.names import find_name
 
@@ -22,7 +24,8 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
     if settings.method == "lasso":
         from .lasso.selector import select_lasso
 
-        return select_lasso(data, settings, progress)
+        # Copies of a row would sit on both sides of its folds.
+        return select_lasso(distinct(data) if data.groups is None else data, settings, progress)
     from .search.selector import select_subset
 
     return select_subset(data, settings, progress)
@@ -41,3 +44,4 @@ def _check(data: Dataset, settings: Settings) -> None:
         raise FormulabError(
             f"{len(settings.force)} terms are forced, but at most {settings.max_terms} are allowed"
         )
+    check_own(settings.operators, (*settings.force, *settings.descriptors), data.units)

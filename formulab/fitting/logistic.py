@@ -83,4 +83,4 @@ class Logistic:
             point, gain, current = point + step, current - trial, trial
             if gain < 1e-7:
                 break
-        return point
+        return point.round(10)

@@ -17,7 +17,7 @@ _SEARCH_GROUPS = 1000
 
 def sample(data: Dataset, whole_groups: bool = False) -> Dataset:
     """A seeded sample, weighted to stand for all rows. `whole_groups` is for slots fitted in each group."""
-    random, data = np.random.default_rng(0), _distinct(data)
+    random, data = np.random.default_rng(0), distinct(data)
     if whole_groups and data.groups is not None and len(data.targets) == 1:
         blocks = data.blocks
         if blocks.max() < _SEARCH_GROUPS:
@@ -56,7 +56,7 @@ def _classes(data: Dataset) -> list[Array]:
     return [first.values == code for code in range(len(first.classes))] or [np.ones(len(data), bool)]
 
 
-def _distinct(data: Dataset) -> Dataset:
+def distinct(data: Dataset) -> Dataset:
     """Each row once, with the weight of its copies, which are no further evidence; in an order of its own."""
     columns = [
         *(data.columns[name] for name in sorted(data.columns)),

@@ -12,7 +12,7 @@ from ..dataset import Dataset
 from ..errors import PrototypeError
 from ..fitting.fit import fit
 from ..fitting.linearise import constant_within_groups
-from ..fitting.loss import LOSSES, Loss, observed, one_target
+from ..fitting.loss import LOSSES, Loss, observed, one_target, root_mean_square
 from ..fitting.prototype import EXPONENTIAL, PLAIN
 from ..outcome import Models, Progress, Selection, each, one_or_several
 from ..settings import Settings
@@ -50,7 +50,11 @@ def _worthwhile(by_size: dict[int, Models], best: Models, data: Dataset, loss: L
     """In order of size, without those that fit no better than a shorter one."""
     kept, least = {}, math.inf
     for size, models in sorted(by_size.items()):
-        error = math.prod(model.error(one_target(data, k), loss) for k, model in enumerate(each(models)))
+        tasks = [(one_target(data, task), model) for task, model in enumerate(each(models))]
+        error = math.prod(
+            root_mean_square(loss.residuals(observed(task), model.predict(task.columns)), task.weights)
+            for task, model in tasks
+        )
         if error < least or models is best:
             kept[size], least = models, min(error, least)
     return kept

@@ -134,6 +134,10 @@ class SubsetSearch:
         twins = [other for other in ranked if abs(other.misfit - found.misfit) < alike]
         ranked = [*(other for other in ranked if other not in twins), min([*twins, found], key=_by_score)]
         self.front[len(terms)] = sorted(ranked, key=_by_score)[: self.breadth.width]
+        if found.is_exact and terms:
+            # An exact fit ends the search, so its idle terms must go now.
+            idlest = int(np.argmin(fit.without_each()[len(self.held) :]))
+            self.consider(terms[:idlest] + terms[idlest + 1 :])
 
     def fit(self, terms: Sequence[Term]) -> Projection:
         terms = (*self.held, *terms)

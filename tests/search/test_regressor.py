@@ -169,3 +169,11 @@ def test_tasks_share_descriptors_that_each_alone_would_miss():
 def test_bad_settings_name_their_cause(table, options, message):
     with pytest.raises(FormulabError, match=message):
         FormulaRegressor(**options).fit(table, law(table) - 2)
+
+
+def test_an_exact_sum_keeps_no_idle_terms():
+    X = np.random.default_rng(3).uniform(1, 3, (100, 10))
+    y = X[:, 0] * X[:, 1] / X[:, 2] + np.sqrt(X[:, 3]) - X[:, 7] / (X[:, 8] + X[:, 9])
+    model = FormulaRegressor(depth=2).fit(X, y)
+    assert model.formula_.terms == 3
+    assert model.predict(X) == pytest.approx(y)
