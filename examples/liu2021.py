@@ -14,18 +14,17 @@ import periodictable
 from liu_common import MATERIALS, is_element, legend, main, percent, plot, require
 
 from formulab import Page
-from formulab.imfp import estimates, example
-from formulab.imfp.gpr import (
-    ENERGY,
-    INPUTS,
-    PATH,
+from formulab.imfp import (
     GprModel,
     compare_learners,
     deviations,
+    estimates,
+    example,
     leave_one_out,
     material_errors,
+    virtual_crystal,
 )
-from formulab.imfp.mixture import virtual_crystal
+from formulab.imfp.gpr import ENERGY, INPUTS, PATH
 from formulab.report.canvas import BLUE, GREY, INK, ORANGE, dots
 
 PRINTED = example.bundled("gpr_errors").set_index(example.GROUP)["log RMSD [%]"] / 100

@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from formulab import Page
-from formulab.imfp import Estimate, LossFunction, estimates, example, material, penn_imfp, plot_penn
-from formulab.imfp.gpr import GprModel
+from formulab.imfp import Estimate, GprModel, LossFunction, estimates, example, material, penn_imfp, plot_penn
 
 ENERGIES = np.array([10, 15, 20, 30, 50, 70, 100, 200, 500, 1000, 2000, 5000, 10_000, 30_000], dtype=float)
 WIDTH = 0.6  # of the plasmon, in eV

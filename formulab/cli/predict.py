@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -90,12 +91,21 @@ def _predictions(formula: Formula, rows: pd.DataFrame, level: float) -> dict[str
 
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:
     """A spreadsheet runs a cell that opens as a formula does, unless an apostrophe comes first."""
+    import pandas as pd
+
+    from ..table.numbers import is_number
 
     def guarded(cell: object) -> object:
         runs = isinstance(cell, str) and len(cell) > 1 and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if runs else cell
+        if isinstance(cell, float):
+            return None if math.isnan(cell) else _digits(cell)
+        return f"'{cell}" if runs and not is_number(str(cell)) else cell
 
-    texts = {header: cells.map(guarded) for header, cells in table.items() if cells.dtype.kind not in "biuf"}
+    texts = {
+        header: pd.Series(map(guarded, cells), dtype=object)
+        for header, cells in table.items()
+        if cells.dtype.kind not in "biuf"
+    }
     for header, cells in texts.items():
         table[header] = cells
     return table.rename(columns=guarded)

@@ -18,6 +18,7 @@ from ..table.names import find_name
 from ..table.notices import TableWarning
 from ..table.prepare import describe_columns, prepare
 from ..table.read import read_table
+from ..table.suspects import without_constants
 from .result import Discovery
 from .study import study
 
@@ -63,8 +64,10 @@ def discover(
         if not isinstance(table, pd.DataFrame):
             table = read_table(table, ignore=unused)
         data = prepare(table, target, group=group, ignore=ignore, weight=weight, classify=classify)
+        job = Settings.for_data(data, **settings)
+        asked_for = {name for term in (*job.force, *job.descriptors) for name in term.names}
+        data = without_constants(data, keep=asked_for)
     readings = describe_columns(table, ignore=unused)
-    job = Settings.for_data(data, **settings)
     names = [reading.name for reading in readings]
     if job.prototype:
         names += [*job.prototype.slots, *dict(job.prototype.definitions)]

@@ -6,10 +6,16 @@ from .attenuation import transport_path as transport_path
 from .calculator import estimates as estimates
 from .calculator import mean_free_path as mean_free_path
 from .estimate import Estimate as Estimate
+from .gpr import GprModel as GprModel
+from .gpr import compare_learners as compare_learners
+from .gpr import deviations as deviations
+from .gpr import leave_one_out as leave_one_out
+from .gpr import material_errors as material_errors
 from .loss import LossFunction as LossFunction
 from .loss_table import read_loss as read_loss
 from .materials import Material as Material
 from .materials import material as material
+from .mixture import virtual_crystal as virtual_crystal
 from .penn import PennCurve as PennCurve
 from .penn import penn_imfp as penn_imfp
 from .plots import plot_estimates as plot_estimates

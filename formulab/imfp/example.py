@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from descriptors import Unit
-from formulab import TableError, read_table
-from formulab.table.match import match_columns
+from formulab import TableError, match_columns, read_table
 
 from .constants import REST_ENERGY
 from .materials import HEADERS

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -32,6 +33,10 @@ HEADERS = {
 MAX_DENSITY = 30.0  # g/cm^3; osmium has 22.6
 _NOBLE_GASES = (0, 2, 10, 18, 36, 54, 86)
 _HEAVIEST = 92
+_HALOGENS = {9, 17, 35, 53}
+# PS, PVC and ITO all parse as chemical formulas, T being tritium. KOH and HCN are meant as such.
+_ABBREVIATION = re.compile(r"P[A-Z]+|[A-GI-Z]{3,}")
+_POLYMER = re.compile(r"-?[(\[](.+)[)\]]-?[nx]")
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ def material(
         gap: The band gap in eV; 0 for a conductor.
         ei: `Material.Ei` in eV, which only TPP-LASSO-S needs.
         valence: Valence electrons per atom, in place of the usual count.
-        kind: One of `KINDS`. By default a formula with both C and H is organic.
+        kind: One of `KINDS`. By default a formula with both C and H, or of C and halogens, is organic.
     """
     check_number("the density", density, "g/cm^3", most=MAX_DENSITY)
     check_number("the band gap", gap, "eV", most=25, zero=True)
@@ -105,6 +110,7 @@ def material(
         known: dict[str, Any] = {key: float(row[header]) for key, header in HEADERS.items() if key != "Ep"}
         found = replace(_from_formula(row["formula"]), name=name, **known)
     else:
+        _refuse_ambiguous(name)
         found = _from_formula(name)
         forms = [key for key, row in bundled_materials().items() if row["formula"] == name]
         if forms and density is None:
@@ -135,9 +141,29 @@ def valence_electrons(number: int) -> int:
     return outer - 10 if outer > 12 else outer
 
 
+def _refuse_ambiguous(name: str) -> None:
+    """A name in capitals may spell a compound that nobody meant, as SI spells sulfur iodide."""
+    compound = "For a compound of just these letters, write a count, as in C1O1"
+    for known in bundled_materials():
+        if name == known.upper():
+            raise FormulabError(f"did you mean {known}? {compound}")
+    if _ABBREVIATION.fullmatch(name):
+        raise FormulabError(
+            f"{name} looks like an abbreviation. Give the chemical formula, or a polymer's repeat unit "
+            f"such as C8H8, with the density and the gap. {compound}"
+        )
+
+
+def _kind(numbers: set[int]) -> str:
+    if len(numbers) == 1:
+        return "element"
+    return "organic" if 6 in numbers and (1 in numbers or numbers <= {6, *_HALOGENS}) else "inorganic"
+
+
 def _from_formula(text: str) -> Material:
+    polymer = _POLYMER.fullmatch(text)
     try:
-        formula = periodictable.formula(text)
+        formula = periodictable.formula(polymer[1] if polymer else text)
     except (ParseBaseException, ValueError, KeyError, ZeroDivisionError):
         formula = None
     if formula is None or not formula.mass > 0 or "@" in text:
@@ -155,7 +181,7 @@ def _from_formula(text: str) -> Material:
     return Material(
         name=text,
         atoms=tuple(sorted(shares.items())),
-        kind="element" if len(shares) == 1 else "organic" if {1, 6} <= set(shares) else "inorganic",
+        kind=_kind(set(shares)),
         Z=sum(share * number for number, share in shares.items()),
         M=formula.mass / total,
         Nv=sum(share * valence_electrons(number) for number, share in shares.items()),

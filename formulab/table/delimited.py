@@ -7,6 +7,7 @@ import io
 import re
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from formulab.errors import TableError
 from .layout import HEAD_ROWS, Layout, find_layout, is_comment
 from .limits import check_size
 from .notices import warn
-from .numbers import decimal_mark, is_number
+from .numbers import are_codes, decimal_mark, is_number
 
 _SPACE = " "
 # Between spaces, a unit in brackets stays with its name.
@@ -29,7 +30,9 @@ _COMMON_GAPS = ["", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "-"]
 _HEAD_CHARACTERS = 4_000_000
 
 
-def read_delimited(path: Path, encoding: str, decimal: str | None) -> tuple[Layout, pd.DataFrame, str | None]:
+def read_delimited(
+    path: Path, encoding: str, decimal: str | None, stays_text: Callable[[str], bool]
+) -> tuple[Layout, pd.DataFrame, str | None]:
     """The layout, the cells below the header by their row in the file, and the decimal mark if known."""
     text = _read_text(path, encoding)
     lines = text[:_HEAD_CHARACTERS].split("\n", HEAD_ROWS)[:HEAD_ROWS]
@@ -42,7 +45,13 @@ def read_delimited(path: Path, encoding: str, decimal: str | None) -> tuple[Layo
     if separator == _SPACE:
         layout = _align(layout, lines[layout.start - 1 - bool(layout.units)], below)
     decimal = decimal or _decimal_mark([cell for row in below[:50] for cell in row], separator)
-    cells = _parse(_without_comments(text, separator, layout.start, width), separator, layout, width, decimal)
+    texts = [
+        at
+        for at, header in enumerate(layout.headers)
+        if stays_text(header) or are_codes(row[at] for row in below[:100] if at < len(row))
+    ]
+    text = _without_comments(text, separator, layout.start, width)
+    cells = _parse(text, separator, layout, width, decimal, texts)
     if separator == _SPACE:
         _refuse_short_rows(cells)
     return layout, cells, decimal
@@ -116,15 +125,18 @@ def _decimal_mark(cells: list[str], separator: str) -> str | None:
     return "," if has_commas else None
 
 
-def _parse(text: str, separator: str, layout: Layout, width: int, decimal: str | None) -> pd.DataFrame:
+def _parse(
+    text: str, separator: str, layout: Layout, width: int, decimal: str | None, texts: list[int]
+) -> pd.DataFrame:
     # Between spaces a gap must stay text, to be told from a row that is too short.
-    gaps, numeric = [""] if separator == _SPACE else _COMMON_GAPS, set(layout.numeric)
+    gaps, numeric = [""] if separator == _SPACE else _COMMON_GAPS, set(layout.numeric) - set(texts)
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             cells = pd.read_csv(
                 io.BytesIO(text.encode()),
                 sep=r"\s+" if separator == _SPACE else separator,
                 names=range(width),
+                dtype=dict.fromkeys(texts, str),
                 skiprows=layout.start,
                 skip_blank_lines=False,
                 skipinitialspace=True,

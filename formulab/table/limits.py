@@ -2,6 +2,8 @@
 
 from formulab.errors import LimitError
 
+# Beyond this, or its inverse, sums of squares leave the range of floats.
+MAX_TARGET = 1e120
 MIN_ROWS = 4
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000

@@ -81,7 +81,7 @@ def to_numbers(
         return Numbers(column.to_numpy(dtype=float, na_value=np.nan))
     if column.dtype.kind == "c":
         raise TableError(f"column '{name}' holds complex numbers. Complex data not supported")
-    if not required and _are_words(column):
+    if not required and (_are_words(column) or (are_codes(column.head(100)) and are_codes(column))):
         return None
     values = np.full(len(column), np.nan)
     if column.dtype.kind == "O":
@@ -117,6 +117,13 @@ def _are_words(column: pd.Series) -> bool:
     cells = [_plain(int(cell) if isinstance(cell, bool) else cell) for cell in sample]
     cells = [cell for cell in cells if not is_missing(cell)]
     return bool(cells) and not any(is_number(cell) or _ALMOST.fullmatch(cell) for cell in cells)
+
+
+def are_codes(cells: Iterable[object]) -> bool:
+    """Whether the cells are digits padded to one length, as the ids 007 and 120 are."""
+    texts = [text for text in map(_plain, cells) if not is_missing(text)]
+    padded = any(len(text) > 1 and text.startswith("0") for text in texts)
+    return padded and all(text.isdecimal() and len(text) == len(texts[0]) for text in texts)
 
 
 def _strip_unit(cells: list[str]) -> tuple[list[str], str]:

@@ -14,7 +14,7 @@ from formulab.dataset import Dataset, Target
 from formulab.errors import TableError
 
 from .columns import Column, data_row, describe_columns, is_named, read_columns
-from .limits import MIN_ROWS
+from .limits import MAX_TARGET, MIN_ROWS
 from .names import find_name, listing
 from .notices import warn
 from .suspects import warn_of_suspects
@@ -182,6 +182,11 @@ def _target(column: Column, classify: bool | None) -> Target:
             raise TableError(f"the target '{name}' holds labels, such as '{values[present][0]}', not numbers")
         if present.sum() < MIN_ROWS:
             raise TableError(f"too few rows have the target '{name}': {present.sum()}; {MIN_ROWS} are needed")
+        if (size := np.abs(values[present]).max()) and not 1 / MAX_TARGET <= size <= MAX_TARGET:
+            raise TableError(
+                f"the target '{name}' reaches {size:.3g}, but its largest value must be from "
+                f"{1 / MAX_TARGET:g} to {MAX_TARGET:g} in size. Rescale it, or take its logarithm"
+            )
         return Target(name, unit, np.where(present, values, np.nan))
     if any(isinstance(label, float) and not label.is_integer() for label in pd.unique(values[present])):
         raise TableError(f"Unknown label type: the target '{name}' is continuous, and has no classes")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from descriptors.arrays import Array
 from descriptors.units import DIMENSIONLESS, Unit
 from formulab.errors import TableError, UnitError
 
@@ -45,28 +46,45 @@ def read_table(
         decimal: "." or ",", for a file whose numbers could be read both ways.
         encoding: That of a text file.
         ignore: Columns that stay text, without an error, if their unit or their numbers cannot be read.
-        only: The same for all columns but these.
+        only: Reads just these columns as numbers. The others keep their cells as they were written.
     """
     if decimal not in (None, ".", ","):
         raise TableError(f"`decimal` must be '.' or ',', not '{decimal}'")
-    layout, cells, decimal = _read_cells(Path(path), sheet, decimal, encoding)
+
+    def stays_text(header: str) -> bool:
+        return only is not None and not is_named(tidy(header), only)
+
+    layout, cells, decimal = _read_cells(Path(path), sheet, decimal, encoding, stays_text)
     cells = _without_footer(_without_empty_rows(cells), layout)
     cells = _with_headers(cells, layout)
     if cells.empty:
         raise TableError("the table has a header but no rows of data")
     columns = read_columns(
         cells,
-        lenient=lambda header: is_named(header, ignore) or (only is not None and not is_named(header, only)),
+        lenient=lambda header: is_named(header, ignore) or stays_text(header),
         units=units,
         place=lambda position: f"row {cells.index[position]} of the file",
         decimal=decimal,
     )
     _warn_of_remarks(column for column in columns.values() if column.name in cells.columns)
-    return pd.DataFrame({column.header: column.values for column in columns.values()}, copy=False)
+    values = {
+        column.header: _as_written(written, column, decimal) if stays_text(str(header)) else column.values
+        for column, (header, written) in zip(columns.values(), cells.items(), strict=True)
+    }
+    return pd.DataFrame(values, copy=False)
+
+
+def _as_written(cells: pd.Series, column: Column, decimal: str | None) -> Array:
+    """Only numbers that depend on the file's format are replaced, so that a table never mixes two."""
+    written = cells.to_numpy(dtype=object, na_value=None)
+    if column.unit is None:
+        return written
+    marks = "[,.%]" if decimal == "," else "[,%]"
+    return np.where(cells.astype(str).str.contains(marks, na=False), column.values, written)
 
 
 def _read_cells(
-    path: Path, sheet: str | None, decimal: str | None, encoding: str
+    path: Path, sheet: str | None, decimal: str | None, encoding: str, stays_text: Callable[[str], bool]
 ) -> tuple[Layout, pd.DataFrame, str | None]:
     suffix = path.suffix.lower()
     try:
@@ -74,7 +92,7 @@ def _read_cells(
         if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
             raise TableError(f"{suffix} files cannot be read; save '{path.name}' as xlsx or CSV")
         if suffix not in (".xlsx", ".xlsm"):
-            return read_delimited(path, encoding, decimal)
+            return read_delimited(path, encoding, decimal, stays_text)
     except OSError as error:
         raise TableError(f"cannot read '{path}': {error.strerror}") from None
     from .workbook import read_workbook  # openpyxl is slow to import.

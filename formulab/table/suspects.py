@@ -1,12 +1,15 @@
 """Warns of inputs that would give a formula that fits well and means nothing."""
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from descriptors.arrays import Array
 from formulab.dataset import Dataset
 
+from .names import listing
 from .notices import warn
 
 _COUNTER = re.compile(
@@ -25,6 +28,15 @@ def warn_of_suspects(data: Dataset, positions: Array) -> None:
         for target in data.targets:
             if _is_copy(values, target.values):
                 warn(f"'{name}' looks like a copy of the target '{target.name}'; ignore it if it is one")
+
+
+def without_constants(data: Dataset, keep: Collection[str] = ()) -> Dataset:
+    """No row shows what an input that never changes does, so a formula must not claim to depend on it."""
+    constant = [name for name in data.inputs if name not in keep and not np.ptp(data.columns[name])]
+    if not 0 < len(constant) < len(data.inputs):
+        return data
+    warn(f"not used, for having the same value in every row: {listing(map(repr, constant))}")
+    return replace(data, inputs=tuple(name for name in data.inputs if name not in constant))
 
 
 def _counts_rows(name: str, values: Array, positions: Array) -> bool:

@@ -111,3 +111,19 @@ def test_bad_input_is_refused_before_the_search(formulab, line, words):
     assert "Searching" not in result.stderr
     assert not result.stdout
     assert [path.name for path in Path().iterdir()] == ["runs.csv"]
+
+
+def test_padded_ids_and_constant_columns_are_no_inputs(formulab):
+    rows = "".join(f"{n:03},9.81,{n + 4:02},{(n + 4) ** 0.5 + 0.01 * (-1) ** n}\n" for n in range(1, 13))
+    Path("fall.csv").write_text(f"sample,g [m/s^2],h [m],t [s]\n{rows}")
+    line = "discover fall.csv --target t --depth 1 --terms 1 --cv 0"
+    result = formulab(line)
+    assert "12 rows, 1 input," in result.stdout
+    assert "same value in every row: 'g'" in result.stderr
+    assert "g [m/s^2]" in formulab(f"{line} --force 'sqrt(h/g)'").stdout
+
+
+@pytest.mark.parametrize("exponent", [200, -200])
+def test_a_target_whose_squares_leave_the_floats_is_refused(formulab, exponent):
+    Path("far.csv").write_text("x,y\n" + "".join(f"{n * n},{n}e{exponent}\n" for n in range(1, 9)))
+    assert "Rescale it" in formulab("discover far.csv --target y", status=2).stderr

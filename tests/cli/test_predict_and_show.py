@@ -96,3 +96,18 @@ def test_labels_come_last_after_their_probabilities(formulab):
     assert header[-3:] == ["probability of =short", "probability of long", "predicted kind"]
     assert [row[-1] for row in rows] == ["'=short", "long", ""]
     assert float(rows[1][-2]) == pytest.approx(1 / (1 + np.exp(-3)))
+
+
+def test_cells_that_the_formula_does_not_read_come_back_as_written(formulab):
+    formulab("discover runs.csv --target v --depth 1 --terms 1 --cv 0")
+    cells = ["007,1.10,-2.50,12345678901234567890", "12,1.1,n.d.,1e3"]
+    Path("new.csv").write_text(f"id,lot,dH [kJ/mol],code,d [m],t [s]\n{cells[0]},1,2\n{cells[1]},2,2\n")
+    lines = formulab("predict formulab-results new.csv").stdout.splitlines()
+    assert [line[: len(own)] for line, own in zip(lines[1:], cells, strict=True)] == cells
+
+
+def test_predictions_never_mix_decimal_marks(formulab):
+    formulab("discover runs.csv --target v --depth 1 --terms 1 --cv 0")
+    Path("new.csv").write_text("id;m [g];d [m];t [s]\n007;1,234;1,5;2\n008;2;2,5;2\n")
+    lines = formulab("predict formulab-results new.csv").stdout.splitlines()
+    assert lines[1].startswith("007,1.234,1.5,2,")

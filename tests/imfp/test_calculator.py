@@ -104,3 +104,15 @@ def test_every_built_in_compiles_with_pdflatex(program, tmp_path):
     command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "page.tex"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("name", ["PS", "PVC", "PMMA", "ITO", "YBCO", "SI", "SIO2"])
+def test_an_abbreviation_is_not_read_as_a_compound(name):
+    with pytest.raises(FormulabError, match=r"abbreviation|did you mean Si"):
+        material(name, density=2, gap=3)
+
+
+def test_a_polymer_is_its_repeat_unit():
+    polymer = material("(C2F4)n", density=2.2)
+    assert (polymer.kind, polymer.Z, polymer.Nv) == ("organic", pytest.approx(8), pytest.approx(6))
+    assert [material(name, density=2).kind for name in ("KOH", "P1N1", "CaCO3")] == ["inorganic"] * 3

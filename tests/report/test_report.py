@@ -11,6 +11,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from formulab import Formula, Page, discover
+from formulab.imfp import BUILT_IN
 from formulab.report import plots
 from formulab.report.facts import group_errors
 from formulab.report.mathml import typeset_formula
@@ -113,3 +114,9 @@ def test_a_page_escapes_all_that_it_is_given():
     page.table([SCRIPT], [[SCRIPT]])
     page.formula(Formula.from_text("y = x"), {"x": "<script>_<script>"})
     assert "script" not in Parsed(page.html()).tags
+
+
+def test_the_symbols_of_a_built_in_formula_are_typeset():
+    shown = re.sub("<[^>]*>", "", typeset_formula(BUILT_IN["jtp"]()))
+    assert "mec2" in shown
+    assert not set(shown) & set("_^\\")

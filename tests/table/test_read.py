@@ -116,8 +116,8 @@ def test_options_settle_what_the_file_cannot(read):
 
 def test_a_column_that_nobody_uses_may_be_faulty(read):
     text = "x [foo],y,z\n1,2,3\n4,5,six\n"
-    for options in ({"ignore": ["x", "z"]}, {"only": ["y"]}):
-        assert read(text, **options).to_dict("list") == {"x [foo]": [1, 4], "y": [2, 5], "z": ["3", "six"]}
+    for options, x in (({"ignore": ["x", "z"]}, [1, 4]), ({"only": ["y"]}, ["1", "4"])):
+        assert read(text, **options).to_dict("list") == {"x [foo]": x, "y": [2, 5], "z": ["3", "six"]}
     with pytest.raises(UnitError):
         read(text, ignore=["z"])
 
