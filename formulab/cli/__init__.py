@@ -1,52 +1,28 @@
-"""The `formulab` command. A subcommand imports what it needs only when it runs, so help is instant."""
+"""The `formulab` command."""
 
-from __future__ import annotations
-
+import gc
 import io
 import sys
-from typing import Annotated
 
-import typer
+import lazy_loader
 
-from .console import reporting
-from .discover import discover
-from .imfp import imfp
-from .predict import predict
-from .show import show
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs={"commands": ["app"]})
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-for command in (discover, predict, show, imfp):
-    app.command()(reporting(command))
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        typer.echo(f"formulab {version('formulab-discovery')}")
-        raise typer.Exit
-
-
-@app.callback()
-def formulab(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
-    ] = False,
-) -> None:
-    """Discover short, dimensionally sound formulas from tables with units.
-
-    Start with: formulab discover --example imfp
-    """
+# The libraries' imports make many lasting objects, which the default would scan again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Names in any script must reach a file whole, whatever the locale.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    app(prog_name="formulab")
+    try:
+        from .commands import app
+
+        app(prog_name="formulab")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        # Spares the interpreter its last collections, which take longer than a small search.
+        gc.freeze()

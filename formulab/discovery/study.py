@@ -33,6 +33,9 @@ from ..validation.terms import summarise_terms
 from ..validation.workers import Crew, noting_ctrl_c
 from .result import Discovery, Size
 
+# A held-out error below this share of the training error says little about the formula that is shown.
+_SUSPICIOUS = 0.8
+
 
 class _Searches(NamedTuple):
     """What the searches gave. `folds` is empty unless all of them ran their course."""
@@ -82,7 +85,7 @@ def study(
         for number, formula in formulas.items()
     }
     formula, train, _ = _scored(formulas[count], data, loss, validation.score if validation else None)
-    notes = [*found.notes, *_cautions(data, count, validation, comparisons)]
+    notes = [*found.notes, *_cautions(data, count, train, validation, comparisons)]
     if size is not None and picked != size:
         notes.append(f"The search gave no formula of {size} terms; this one has {picked}.")
     return Discovery(
@@ -159,14 +162,17 @@ def _scored(formula: Formula, data: Dataset, loss: Loss, heldout: Score | None) 
     train = score(data, loss, predictions(formula, data), mean_prediction(data))
     if heldout and not formula.classes:
         true = np.transpose([target.values for target in data.targets])
+        # The folds may have found better formulas than this one, which will not beat its own training error.
+        worse = [[train.by_target[name] > error] for name, error in heldout.by_target.items()]
+        predicted = np.where(worse, train.predicted, heldout.predicted)
         # With no held-out prediction that is defined there is no interval, and a note names the rows.
         with suppress(FormulabError):
-            formula = formula.calibrated(true, heldout.predicted.T, relative=loss.name == "relative")
+            formula = formula.calibrated(true, predicted.T, relative=loss.name == "relative")
     return Size(formula, train, heldout)
 
 
 def _cautions(
-    data: Dataset, size: int, validation: Validation | None, own: list[Comparison]
+    data: Dataset, size: int, train: Score, validation: Validation | None, own: list[Comparison]
 ) -> Iterator[str]:
     scores = [("your formula", one.refitted or one.score) for one in own]
     if validation:
@@ -174,6 +180,11 @@ def _cautions(
         constant = validation.baselines.get("mean")
         if size and constant and validation.score.error >= constant.error:
             yield "On held-out rows the formula does no better than a constant. Do not rely on it."
+        if validation.score.error < _SUSPICIOUS * train.error:
+            yield (
+                "The folds found formulas that do better on held-out rows than this one does in training. "
+                "Expect at least the training error from it."
+            )
     for whose, result in scores:
         if len(rows := result.undefined):
             yield (

@@ -156,7 +156,7 @@ def _terms(page: Page, discovery: Discovery) -> None:
         )
     if numbers := discovery.formula.coefficients:
         page.table(
-            ["Coefficient", "Standard error, given these terms", "Unit"],
+            ["Coefficient", "Standard error, given these terms" * any(c.error for c in numbers), "Unit"],
             [[digits(c.value), error_digits(c.error) if c.error else "", str(c.unit)] for c in numbers],
         )
 

@@ -93,6 +93,9 @@ class Crew:
                 1, timeout=_IDLE, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
             )
             self._executors.append(executor)
+            if hasattr(signal, "pthread_sigmask"):
+                # The worker inherits this thread's mask, which shields it until its initializer runs.
+                signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             started = executor.submit(_warm_up)
         with suppress(Exception):
             started.result()

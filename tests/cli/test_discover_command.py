@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -127,3 +129,16 @@ def test_padded_ids_and_constant_columns_are_no_inputs(formulab):
 def test_a_target_whose_squares_leave_the_floats_is_refused(formulab, exponent):
     Path("far.csv").write_text("x,y\n" + "".join(f"{n * n},{n}e{exponent}\n" for n in range(1, 9)))
     assert "Rescale it" in formulab("discover far.csv --target y", status=2).stderr
+
+
+def test_ctrl_c_during_the_first_imports_ends_quietly():
+    script = """
+import sys
+from formulab.cli import main
+def press(event, arguments):
+    if event == "import" and arguments[0] == "typer":
+        raise KeyboardInterrupt
+sys.addaudithook(press)
+main()"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (130, "")

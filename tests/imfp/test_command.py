@@ -73,3 +73,9 @@ def test_a_loss_function_gives_a_table_like_the_bundled_one(run, tmp_path):
 )
 def test_bad_input_exits_with_a_message(run, arguments, message):
     assert message in " ".join(run(arguments, status=2).stderr.split())
+
+
+@pytest.mark.parametrize("form", ["", "--csv", "--json", "--elf elf.csv --fermi 11"])
+def test_the_output_ends_in_one_newline(run, form):
+    text = run(f"Al --energy 100 {form}").stdout
+    assert text == text.rstrip() + "\n"

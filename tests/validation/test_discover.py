@@ -130,3 +130,13 @@ def test_another_size_comes_with_its_own_errors_and_left_out_rows_are_noted():
     assert (result.size, result.formula.terms, result.terms) == (0, 0, [])
     assert result.heldout_error == result.sizes[0].heldout.error
     assert any("Left out 1 of 30" in note for note in result.notes)
+
+
+def test_a_formula_worse_than_those_of_the_folds_does_not_borrow_their_interval(monkeypatch):
+    select = study.select
+    monkeypatch.setattr(study, "select", lambda data, job, *rest: select(data, replace(job, depth=0), *rest))
+    table = falls(60)
+    result = discover(table, "v", cv=2, **QUICK)
+    low, high = result.formula.predict_interval(table)
+    assert np.mean((low <= table["v [m/s]"]) & (table["v [m/s]"] <= high)) >= 0.9
+    assert any("at least the training error" in note for note in result.notes)

@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 from functools import partial
 
@@ -49,3 +50,10 @@ def test_searches_share_the_cores_and_the_time():
     alone = Budget.of(Settings(n_jobs=2, max_seconds=100), folds=0)
     assert (alone.workers, alone.threads) == (0, 2)
     assert alone.for_search(Settings(max_seconds=100)).max_seconds == pytest.approx(100, abs=5)
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_sigmask"), reason="no signal masks")
+def test_a_worker_is_deaf_to_ctrl_c_from_its_start():
+    with Crew([partial(signal.pthread_sigmask, signal.SIG_BLOCK, ())], workers=1) as crew:
+        assert signal.SIGINT in crew.futures[0].result(timeout=60)
+    assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, ())
