@@ -95,6 +95,10 @@ def _limits(
         limits[f"holds for {item.name} {span.strip()} {item.unit}".strip()] = (value >= low * (1 - slack)) & (
             value <= high * (1 + slack)
         )
-    limits["was not fitted to organic materials"] = name not in INORGANIC_ONLY or material.kind != "organic"
+    if name in INORGANIC_ONLY:
+        limits["was not fitted to organic materials"] = material.kind != "organic"
+        limits["was not fitted to materials with hydrogen"] = material.kind == "organic" or 1 not in dict(
+            material.atoms
+        )
     limits[f"holds for solids and liquids from {LEAST_DENSITY} g/cm^3"] = (material.rho or 0) >= LEAST_DENSITY
     return limits

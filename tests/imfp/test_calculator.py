@@ -116,3 +116,17 @@ def test_a_polymer_is_its_repeat_unit():
     polymer = material("(C2F4)n", density=2.2)
     assert (polymer.kind, polymer.Z, polymer.Nv) == ("organic", pytest.approx(8), pytest.approx(6))
     assert [material(name, density=2).kind for name in ("KOH", "P1N1", "CaCO3")] == ["inorganic"] * 3
+
+
+def test_our_formula_needs_only_composition_density_and_gap():
+    ours, jtp = estimates(material("Si3N4", density=3.44, gap=5.25), [200, 1000, 2e5], ["formulab", "jtp"])
+    assert ours.in_range.all()
+    assert ours.imfp == pytest.approx(jtp.imfp, rel=0.15)
+    assert estimates(material("Si3N4", density=3.44), [1000], ["formulab"])[0].lacks == ("Eg",)
+
+
+@pytest.mark.parametrize(("name", "reason"), [("C8H8", "organic"), ("C2F4", "organic"), ("H2O", "hydrogen")])
+def test_our_formula_is_out_of_range_for_what_it_never_saw(name, reason):
+    (ours,) = estimates(material(name, density=1.05, gap=5), [1000], ["formulab"])
+    assert not ours.in_range.any()
+    assert reason in ours.remark
