@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cached_property
+from numbers import Rational, Real
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from .arrays import Array, Columns
 from .errors import DimensionError
 from .operators import ADD, DIVIDE, MULTIPLY, SUBTRACT, Operator, power, signature
 from .quantity import Quantity, conversion_factor, with_numbers
-from .units import DIMENSIONLESS, Unit, exact
+from .units import DIMENSIONLESS, Unit
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -24,6 +25,9 @@ class Descriptor(ABC):
     """An expression with a unit. Arithmetic on descriptors builds new ones, and checks their dimensions."""
 
     unit: Unit
+
+    # Else numpy would turn `array * descriptor` into an array of descriptors.
+    __array_ufunc__ = None
 
     @property
     @abstractmethod
@@ -83,6 +87,8 @@ class Descriptor(ABC):
         return apply(DIVIDE, other, self)
 
     def __pow__(self, exponent: float | Fraction) -> Descriptor:
+        if isinstance(exponent, Descriptor):
+            raise TypeError("an exponent must be a number; for a^b write EXP(b * LOG(a))")
         return self if exponent == 1 else apply(power(exponent), self)
 
     def __neg__(self) -> Descriptor:
@@ -212,11 +218,13 @@ def as_descriptor(value: Descriptor | float | Fraction | sympy.Expr) -> Descript
     """Integers, fractions and sympy numbers stay exact; a float becomes a constant."""
     if isinstance(value, Descriptor):
         return value
-    if isinstance(value, sympy.Expr):
+    if isinstance(value, sympy.Expr) and value.is_number:
         return Number(DIMENSIONLESS, value)
-    if isinstance(value, int | Fraction):
-        return Number(DIMENSIONLESS, sympy.Rational(*exact(value).as_integer_ratio()))
-    return constant(value)
+    if isinstance(value, Rational):
+        return Number(DIMENSIONLESS, sympy.Rational(int(value.numerator), int(value.denominator)))
+    if isinstance(value, Real) or (isinstance(value, np.ndarray) and not value.ndim):
+        return constant(float(value))
+    raise TypeError(f"an operand must be a descriptor or one number, not {type(value).__name__}")
 
 
 def apply(operator: Operator, *arguments: Descriptor | float) -> Applied:

@@ -17,7 +17,7 @@ def has_one_sign(values: Array) -> Array:
 
 
 def applied(operator: Operator, arguments: Sequence[Array], rows: int) -> Array:
-    """The results for converted arguments of shape (candidates, values); NaN on the probes if there is a pole."""
+    """The results for converted arguments of shape (candidates, values). A pole makes the probes NaN."""
     values = np.asarray(operator.evaluate(*arguments), dtype=float)
     if operator in (ADD, SUBTRACT, DISTANCE):
         # What cancels is zero, whatever rounding the conversion of units left.
@@ -37,7 +37,7 @@ def probed(descriptor: Descriptor, columns: Columns, rows: int, width: int) -> A
 
 
 def better_swapped(operator: Operator, arguments: Sequence[Array], values: Array) -> Array:
-    """Which results turn mostly positive when the arguments swap, as b - a may. Their roots may then exist."""
+    """Which results turn mostly positive when the arguments swap, as b - a may, so that roots exist."""
     if not operator.symmetric or operator is ADD:
         return np.empty(0, dtype=int)
     with np.errstate(all="ignore"):

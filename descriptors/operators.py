@@ -13,7 +13,7 @@ import numpy as np
 import sympy
 
 from .arrays import Array
-from .errors import DimensionError
+from .errors import DimensionError, FormulabError
 from .units import DIMENSIONLESS, Unit, exact
 
 if TYPE_CHECKING:
@@ -37,22 +37,50 @@ class Operator:
 
     name: str
     form: Callable[..., sympy.Expr] = field(repr=False)
-    unit: Callable[..., Unit] = field(repr=False)
+    unit: Callable[..., Unit | str] = field(repr=False)
     takes: Literal["any", "alike", "dimensionless"] = "any"
     domain: Callable[..., Array] | None = field(default=None, repr=False)
     symmetric: bool = False
     exponent: Fraction | None = None
 
+    def __post_init__(self) -> None:
+        if self.takes not in ("any", "alike", "dimensionless"):
+            raise FormulabError(f"an operator takes 'any', 'alike' or 'dimensionless', not {self.takes!r}")
+
     @cached_property
     def arity(self) -> int:
-        return len(inspect.signature(self.form).parameters)
+        parameters = inspect.signature(self.form).parameters.values()
+        if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
+            raise FormulabError(
+                f"the form of '{self.name}' must name its arguments, as `lambda x, y: sympy.Max(x, y)` does"
+            )
+        return len(parameters)
+
+    @cached_property
+    def symbols(self) -> tuple[sympy.Symbol, ...]:
+        return sympy.symbols(f"x:{self.arity}", real=True)
+
+    @cached_property
+    def expr(self) -> sympy.Expr:
+        """The form on `symbols`."""
+        try:
+            return self.form(*self.symbols)
+        except (TypeError, AttributeError) as error:
+            raise FormulabError(
+                f"the form of '{self.name}' must work on sympy symbols; use sympy's functions, not numpy's"
+            ) from error
+
+    def converted(self, units: tuple[Unit, ...]) -> tuple[Unit, ...]:
+        """The units in which the form gets arguments that come in `units`."""
+        if self.takes == "any":
+            return units
+        return (units[0] if self.takes == "alike" else DIMENSIONLESS,) * len(units)
 
     @cached_property
     def _numeric(self) -> Callable[..., Array]:
-        arguments = sympy.symbols(f"x:{self.arity}", real=True)
-        form = self.form(*arguments)
+        # Importing scipy is slow, and only a user's operator can need it.
         in_numpy = OPERATORS.get(self.name) is self or self.exponent is not None
-        return sympy.lambdify(arguments, form, [np] if in_numpy else ["scipy", "numpy"])
+        return sympy.lambdify(self.symbols, self.expr, [np] if in_numpy else ["scipy", "numpy"])
 
     def evaluate(self, *values: Array) -> Array:
         """The result on converted arguments; not finite where it is undefined."""
@@ -80,11 +108,10 @@ class Operator:
 @lru_cache(maxsize=2**17)
 def signature(operator: Operator, *units: Unit) -> tuple[Unit, tuple[float, ...]] | None:
     """The result's unit and the factor that converts each argument; None if the dimensions forbid it."""
-    wanted = {"any": units, "alike": units[:1] * len(units), "dimensionless": (DIMENSIONLESS,) * len(units)}
-    converted = wanted[operator.takes]
+    converted = operator.converted(units)
     try:
         factors = tuple(unit.factor_to(goal) for unit, goal in zip(units, converted, strict=True))
-        return operator.unit(*converted), factors
+        return Unit.parse(operator.unit(*converted)), factors
     except DimensionError:
         return None
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -26,9 +25,10 @@ def exact(number: float | Fraction) -> Fraction:
 
 
 def _collect(powers: Iterable[tuple[str, float | Fraction]]) -> Powers:
-    total: dict[str, Fraction] = defaultdict(Fraction)
+    total: dict[str, Fraction] = {}
     for name, exponent in powers:
-        total[name] += exact(exponent)
+        # Adding fractions is slow, and a pool multiplies thousands of units.
+        total[name] = total[name] + exact(exponent) if name in total else exact(exponent)
     return tuple(sorted((name, exponent) for name, exponent in total.items() if exponent))
 
 
@@ -127,7 +127,8 @@ class Unit:
         return self * other**-1
 
     def __pow__(self, exponent: float | Fraction) -> Unit:
-        return _product((symbol, power * exact(exponent)) for symbol, power in self.powers)
+        fraction = exact(exponent)
+        return _product((symbol, power * fraction) for symbol, power in self.powers)
 
     def __str__(self) -> str:
         """Such as `J/(mol K)`. It parses back to an equal unit."""
