@@ -22,8 +22,8 @@ from .references import with_round_references
 from .rounding import rounded, without_idle_intercepts
 from .uncertainty import standard_errors
 
-# Rounding may move the predictions by this share of the error, and add this share to it.
-MAX_SHIFT, MAX_GROWTH = 0.03, 0.001
+# The share of the error by which rounding may move the predictions: on long tables, and on the shortest.
+SHIFTS = 0.03, 0.14
 # What floating point itself may do to a prediction, as a share of it.
 NOISE = 1e-13
 
@@ -114,12 +114,15 @@ def _keeps_error(exact: Formula, data: Dataset, loss: Loss) -> Callable[[Formula
         root_mean_square(loss.residuals(observed(t), observed(t) * (1 + NOISE)), t.weights) for t in tables
     ]
 
+    # Half a standard error of a coefficient moves the predictions by this much; finer digits are noise.
+    shift = float(np.clip(0.5 / len(data) ** 0.5, *SHIFTS))
+    growth = max(0.001, shift**2 / 2)
+
     def holds(formula: Formula) -> bool:
         cases = zip(before, measured(formula), tables, floors, strict=True)
         return all(
-            root_mean_square(new - old, table.weights)
-            <= MAX_SHIFT * root_mean_square(old, table.weights) + floor
-            and new_error <= (1 + MAX_GROWTH) * error + 2 * floor
+            root_mean_square(new - old, table.weights) <= shift * root_mean_square(old, table.weights) + floor
+            and new_error <= (1 + growth) * error + 2 * floor
             for (old, error), (new, new_error), table, floor in cases
         )
 

@@ -125,10 +125,6 @@ class Prototype:
             return self
         return _giving(self, target)
 
-    def slot_units(self, target: Unit) -> tuple[Unit, ...]:
-        units = self.shape(target.absolute).units
-        return tuple(units[name] for name in self.slots)
-
     @cached_property
     def _numeric(self) -> tuple[Node, dict[str, Node]]:
         return (self.tree, dict(self.definitions)) if self.converted else self.shape(self.target)[:2]

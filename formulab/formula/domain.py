@@ -64,7 +64,8 @@ def _findings(formula: Formula, columns: Columns, shape: tuple[int, ...]) -> Ite
     blamed = np.zeros(shape, dtype=bool).ravel()
     for name, values in columns.items():
         yield _Finding(np.isnan(values), "missing", name, "has no value")
-        blamed |= np.isnan(values)
+        yield _Finding(np.isinf(values), "undefined", name, "is infinite")
+        blamed |= ~np.isfinite(values)
 
     undefined = np.isnan(formula.program.tabulate(columns, blamed.shape)).any(axis=0) & ~blamed
     if undefined.any():

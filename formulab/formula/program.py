@@ -16,7 +16,7 @@ from .functions import FUNCTIONS
 from .tree import Call, Name, Node, Number, check_size, names
 
 # Long enough to hide the cost of a step in Python, and short enough for the processor's cache.
-BLOCK_ROWS = 2**17
+BLOCK_ROWS = 2**18
 
 
 class Step(NamedTuple):
@@ -84,16 +84,24 @@ class Program:
         """The roots, from columns of this shape: roots x shape, with NaN where undefined."""
         table = np.empty((len(self.results), math.prod(shape)))
         flat = {name: np.reshape(columns[name], -1) for name in self.inputs}
-        with np.errstate(all="ignore"):
+        flags: list[str] = []
+        with np.errstate(all="ignore", over="call", divide="call", call=lambda flag, _: flags.append(flag)):
             for start in range(0, table.shape[1], BLOCK_ROWS):
                 rows = slice(start, start + BLOCK_ROWS)
                 self._fill(table[:, rows], self.load({name: flat[name][rows] for name in flat}))
+        # Looking for infinities takes as long as a short formula. scipy's gamma makes them without a flag.
+        if flags or any(step.function == "gamma" for step in self.steps):
+            table[np.isinf(table)] = np.nan
         return table.reshape(len(table), *shape)
 
     def _fill(self, block: Array, registers: list[Any]) -> None:
         """Runs the steps, writing roots straight into `block` and others over what is no longer needed."""
         rows = list(block)
         homes = dict(zip(self.results, rows, strict=True))
+        # What a root will overwrite can start in the root's row, which spares the cache a buffer.
+        for step, spent in zip(self.steps[::-1], self._spent[::-1], strict=True):
+            if spent is not None and step.register in homes:
+                homes[spent] = homes[step.register]
         for (register, function, arguments, _), spent in zip(self.steps, self._spent, strict=True):
             out = homes.get(register, None if spent is None else registers[spent])
             out = out if isinstance(out, np.ndarray) else None
@@ -102,8 +110,6 @@ class Program:
         for row, register in zip(rows, self.results, strict=True):
             if registers[register] is not row:
                 row[:] = registers[register]
-            if not math.isfinite(row @ row):
-                row[np.isinf(row)] = np.nan
 
     @cached_property
     def _spent(self) -> list[int | None]:

@@ -75,11 +75,6 @@ def _typeset(name: str, unicode: bool) -> str | None:
     return as_text(name, unicode)
 
 
-def latex_symbol(name: str) -> str:
-    """The symbol of one name; `x` if pdflatex has no letters for it."""
-    return _typeset(name, unicode=False) or "x"
-
-
 def _checked(name: str, symbol: str) -> str:
     """A user's symbol. Symbols are saved with a formula, so they may only typeset."""
     symbol = symbol.strip().strip("$")

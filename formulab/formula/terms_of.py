@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from descriptors.descriptor import Descriptor
 
-from .latex import LatexPrinter
 from .symbolic import from_sympy
-from .symbols import assign_symbols
 from .text import expression_text
-from .tree import Name, Node, Number, map_leaves, names
+from .tree import Name, Node, Number, map_leaves
 
 
 def term_tree(descriptor: Descriptor) -> Node:
@@ -26,8 +22,3 @@ def term_tree(descriptor: Descriptor) -> Node:
 
 def term_text(descriptor: Descriptor) -> str:
     return expression_text(term_tree(descriptor))
-
-
-def term_latex(descriptor: Descriptor, symbols: Mapping[str, str] | None = None) -> str:
-    tree = term_tree(descriptor)
-    return LatexPrinter(assign_symbols(names(tree), symbols or {})[0])(tree)

@@ -16,6 +16,7 @@ def table():
         target = Target("y", units.pop("y"), columns.pop("y"))
         rows = np.arange(len(target.values))
         weights = np.ones(len(rows)) if weights is None else weights
-        return Dataset(columns, units, tuple(columns), (target,), weights, rows + 1, groups)
+        labels = np.array([f"row {row + 1}" for row in rows])
+        return Dataset(columns, units, tuple(columns), (target,), weights, labels, groups)
 
     return build

@@ -26,7 +26,7 @@ a, b = variable("a", "m"), variable("b", "s")
 def finished(data, prototype, *descriptors):
     model = fit(data, prototype, [Term(descriptor) for descriptor in descriptors], LOSS)
     formula = to_formula(model, data, LOSS)
-    assert LOSS.error(data, formula.predict(data.columns)) <= 1.001 * model.error(data, LOSS) + 1e-9
+    assert LOSS.error(data, formula.predict(data.columns)) <= 1.003 * model.error(data, LOSS) + 1e-9
     assert Formula.from_text(formula.text()).predict(data.columns) == pytest.approx(
         formula.predict(data.columns)
     )
@@ -43,6 +43,14 @@ def test_an_exact_fit_prints_as_an_author_would(table):
         Unit.parse("J/m^0.4"),
     ]
     assert formula.terms == 3
+
+
+def test_few_rows_give_no_digits_beyond_the_standard_error(table):
+    lengths = np.array([20, 35, 50, 65, 80, 100, 120, 150.0])
+    periods = np.array([0.899, 1.185, 1.421, 1.615, 1.797, 2.004, 2.201, 2.455])
+    data = table(a=(lengths, "m"), y=(periods, "s"))
+    formula = to_formula(fit(data, PLAIN, [Term(a**0.5)], LOSS), data, LOSS)
+    assert "0.2006 ± 0.0001 " in formula.text()
 
 
 def test_only_terms_that_nearly_cancel_get_many_digits(table):

@@ -43,7 +43,9 @@ def test_names_that_are_not_columns_are_slots():
     ],
 )
 def test_slots_get_their_units(text, units):
-    assert Prototype.parse(text, UNITS).slot_units(Unit.parse("nm")) == tuple(map(Unit.parse, units))
+    prototype = Prototype.parse(text, UNITS)
+    found = prototype.shape(Unit.parse("nm")).units
+    assert [found[slot] for slot in prototype.slots] == list(map(Unit.parse, units))
 
 
 @pytest.mark.parametrize(

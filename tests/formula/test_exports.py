@@ -13,7 +13,7 @@ from matplotlib.mathtext import MathTextParser
 from formulab.errors import FormulabError
 from formulab.formula.formula import Formula
 from formulab.formula.schema import decode
-from formulab.formula.symbols import latex_symbol
+from formulab.formula.symbols import assign_symbols
 from formulab.formula.syntax import quote
 
 SAVED = Path(__file__).parent / "saved"
@@ -110,7 +110,7 @@ def test_latex_compiles_with_pdflatex(cases, program, tmp_path):
 
 
 def test_matplotlib_draws_the_latex(cases):
-    names = [latex_symbol(case.formula.source) for case in cases]
+    names = [symbol for case in cases for symbol in assign_symbols([case.formula.source], {})[0].values()]
     formulas = [cases[0].formula, cases[1].formula, *other_kinds()]
     for line in [*names, *(line for formula in formulas for line in formula.latex_lines())]:
         assert MathTextParser("path").parse(f"${line}$").width > 0

@@ -112,3 +112,30 @@ formula.latex(), formula.text(), formula.predict({"E": 1000})
 print(*sorted({"pint", "pandas", "scipy", "sympy"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "pole"),
+    [
+        ("1/a", 0),
+        ("ln(a)", 0),
+        ("a^-2", 0),
+        ("a^-0.5", 0),
+        ("exp(a)", 1e3),
+        ("cosh(a)", 1e3),
+        ("a*a", 1e200),
+        ("a^3", 1e200),
+        ("gamma(a)", 200),
+        ("gamma(a)", 0),
+        ("atanh(a)", 1),
+        ("erf(a) + 1/a", 0),
+        ("log10(a)", 0),
+    ],
+)
+def test_a_pole_or_an_overflow_is_nan(text, pole):
+    values = np.r_[np.full(40, 0.5), pole, np.full(40, 0.5)]
+    assert np.flatnonzero(np.isnan(Formula.from_text(text).predict({"a": values}))).tolist() == [40]
+
+
+def test_an_infinite_input_is_outside_the_domain():
+    assert Formula.from_text("1 + 2*a").in_domain({"a": [1, np.inf]}).tolist() == [True, False]
