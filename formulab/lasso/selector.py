@@ -21,6 +21,7 @@ from ..fitting.loss import LOSSES
 from ..fitting.model import Model, intercepts
 from ..fitting.prototype import EXPONENTIAL, PLAIN, Prototype
 from ..outcome import Progress, Selection
+from ..search.operators import is_permitted
 from ..search.prices import Prices
 from ..search.problem import LinearProblem, Term
 from ..settings import Settings
@@ -28,6 +29,7 @@ from .penalty import Watch
 from .pool import grow_pool, lasso_grammar
 from .problems import first_problem, sample_rows, slot_problems
 from .shortening import Shortener, ShortForm
+from .stand_ins import stand_ins
 from .survivors import Regression
 
 DEFAULT_TERMS = 5
@@ -129,12 +131,18 @@ class _Search:
         kept = tuple(term for term, coefficient in found.items() if coefficient or term in held)
         long_form = Model(start.prototype, kept, np.array([found[term] for term in kept]))
 
+        plain = [term for term in stand_ins(found, pool, prototype, joint) if self._permits(term)]
+        terms = list(dict.fromkeys([*found, *plain]))
         penalty = 1.0 if settings.complexity_penalty is None else settings.complexity_penalty
         shortener = Shortener(
-            self.sample, self.loss, Prices(frozenset(self.leaves)), penalty, self.free_terms
+            self.sample, self.loss, Prices(frozenset(self.leaves)), penalty, self.free_terms, self._permits
         )
-        forms = shortener.shorten(joint, list(found), len(held), long_form)
+        forms = shortener.shorten(joint, terms, len(held), long_form)
         return _Round(forms or [ShortForm(math.inf, start)], long_form, len(pool))
+
+    def _permits(self, term: Term) -> bool:
+        """Whether a term from outside the pool keeps to the user's bars and depth."""
+        return is_permitted(term.descriptor, self.settings)
 
     def _held(self, prototype: Prototype) -> tuple[Term, ...]:
         return (*intercepts(prototype), *self.forced)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from ..search.judge import Judge
 from ..search.prices import Prices
 from ..search.problem import LinearProblem, Term
 from ..search.projection import EXACT
+from ..search.tuning import tune
 
 # The linear problem is an approximation, so this many of its best subsets of each size are refitted.
 _REFITS = 3
@@ -45,6 +46,7 @@ class Shortener:
     prices: Prices
     penalty: float
     max_terms: int
+    permits: Callable[[Term], bool]
 
     def shorten(
         self, problem: LinearProblem, terms: Sequence[Term], held: int, start: Model
@@ -58,16 +60,20 @@ class Shortener:
         beam = Beam(
             problem,
             Candidates(values, np.array([term.slot for term in terms]), prices, held),
-            Judge(evidence),
+            Judge(evidence, cautious=True),
         )
         forms = []
         # At least two rows stay over, to show what the coefficients are worth.
         for subsets in beam.search(max(0, min(self.max_terms, rows - held - 2))).values():
-            for members in (list(subset.members) for subset in subsets[:_REFITS]):
-                chosen = [*terms[:held], *(terms[member] for member in members)]
+            choices = [tuple(terms[member] for member in subset.members) for subset in subsets[:_REFITS]]
+            # A survivor may have the right base and a neighbouring exponent.
+            tuned = [tune(problem, terms[:held], best, evidence, self.penalty) for best in choices[:1]]
+            choices += [each for each in tuned if all(map(self.permits, each))]
+            for chosen in dict.fromkeys(choices):
                 with contextlib.suppress(PrototypeError):
-                    model = fit(self.data, start.prototype, chosen, self.loss, start)
-                    forms.append(ShortForm(evidence * self._misfit(model) + prices[members].sum(), model))
+                    model = fit(self.data, start.prototype, [*terms[:held], *chosen], self.loss, start)
+                    price = self.penalty * sum(self._prices(problem, chosen, evidence))
+                    forms.append(ShortForm(evidence * self._misfit(model) + price, model))
         return forms
 
     def _prices(self, problem: LinearProblem, terms: Sequence[Term], evidence: float) -> list[float]:

@@ -155,3 +155,21 @@ def test_labels_are_refused():
     X = np.arange(20.0).reshape(10, 2)
     with pytest.raises(FormulabError, match="one target of numbers"):
         select(from_arrays(X, np.arange(10) % 2, classify=True))
+
+
+def test_an_exponent_that_no_survivor_has_is_tuned():
+    assert terms(select(planted(lambda a, b, c: 1 + 3 * a**1.3 + b / c, noise=0)).best) == {
+        a ** sympy.Rational(13, 10),
+        b / c,
+    }
+
+
+def test_a_power_law_is_found_under_the_relative_loss():
+    data = planted(lambda a, b, c: 2 * a**1.37 * b**-2.21 * c**0.43)
+    assert select(data, loss="relative").best.error(data, LOSSES["relative"]) < 2e-3
+
+
+def test_plainer_and_tuned_terms_keep_to_the_bars():
+    data = planted(lambda a, b, c: 2 * a**1.37 * b**-2.21 * c**0.43)
+    for model in select(data, loss="relative", bar=("log", "power")).by_size.values():
+        assert all(expr.is_rational_function() for expr in terms(model))
