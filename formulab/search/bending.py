@@ -18,6 +18,7 @@ from .problem import LinearProblem, Term
 from .projection import Projection
 
 _FIRST_EXPONENT = Fraction(1, 1000)
+_MOST_FACTORS = 5
 
 
 @np.errstate(all="ignore")
@@ -35,9 +36,10 @@ def bent(
     options = []
     for position, term in enumerate(terms):
         own = values[len(held) + position]
-        options += [
-            (position, base, own * log) for base, log in bases.items() if base not in powers[position]
-        ]
+        if len(powers[position]) < _MOST_FACTORS:
+            options += [
+                (position, base, own * log) for base, log in bases.items() if base not in powers[position]
+            ]
         # What the present exponents can do by moving is no merit of a new factor.
         slopes = [own * np.log(problem.evaluate(base)) for base in powers[position]]
         slopes = [slope for slope in slopes if np.isfinite(slope).all()]

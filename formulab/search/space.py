@@ -135,10 +135,10 @@ class Space:
     def bases(self) -> dict[Descriptor, Array]:
         """The positive inputs and sums of two, with their logs: what a power law is made of."""
         pool = self.layers.pool
-        sums = pool.total(
-            lambda given: 9 * (given not in self.prices.leaves), lambda op: 1 if op is ADD else 9
-        )
-        positive = np.flatnonzero((sums <= 1) & (pool.probed.min(axis=1) > 0))[:_MOST_BASES]
+        sums_alone = pool.total(lambda given: given not in self.prices.leaves, lambda op: op is not ADD) == 0
+        positive = np.flatnonzero(sums_alone & (pool.complexity <= 1) & (pool.probed.min(axis=1) > 0))[
+            :_MOST_BASES
+        ]
         return {pool[position]: np.log(pool.values[position]) for position in positive}
 
     def around(self, terms: tuple[Descriptor, ...]) -> Region:
