@@ -36,10 +36,9 @@ class Effort:
         # A worker has one core for each task, and may not see the user's folders.
         self.threads = 1 if is_worker() else effective_n_jobs(settings.n_jobs or -1)
         self._checkpoint = Checkpoint(None if is_worker() else settings.checkpoint)
-        self.deadline = time.monotonic() + (
-            math.inf if settings.max_seconds is None else settings.max_seconds
-        )
-        self.interrupted = False
+        seconds = math.inf if settings.max_seconds is None else settings.max_seconds
+        self.deadline, self._half_time = time.monotonic() + seconds, time.monotonic() + seconds / 2
+        self.interrupted = self.hurried = False
         self._cluster: Cluster | None = None
         # A wrong address shows now, before any pool is built.
         with connected(settings) as cluster:
@@ -48,6 +47,11 @@ class Effort:
     def is_over(self) -> bool:
         self.interrupted = self.interrupted or time.monotonic() > self.deadline
         return self.interrupted
+
+    def is_half_over(self) -> bool:
+        """For a part of the search that must leave time for the rest."""
+        self.hurried = self.hurried or time.monotonic() > self._half_time
+        return self.hurried or self.is_over()
 
     @contextmanager
     def spent(self) -> Iterator[None]:

@@ -43,7 +43,9 @@ def select_subset(data: Dataset, settings: Settings, progress: Progress) -> Sele
         if size not in by_size and (models := _refit(entry, data, loss)):
             by_size[size] = one_or_several([with_plain_signs(model) for model in each(models)])
     best = next(iter(by_size.values()))
-    return Selection(best, _worthwhile(by_size, best, data, loss), candidates, effort.interrupted)
+    return Selection(
+        best, _worthwhile(by_size, best, data, loss), candidates, effort.interrupted or effort.hurried
+    )
 
 
 def _worthwhile(by_size: dict[int, Models], best: Models, data: Dataset, loss: Loss) -> dict[int, Models]:
@@ -67,11 +69,14 @@ def _entries(
     attempts = list(_attempts(rows, settings, loss, effort))
     laws = Laws(attempts[0])
     with effort.spent():
+        # One step comes first, so that a run that ends during the search for laws has more than a constant.
+        race = _race(attempts, effort)
+        next(race, None)
         if _seeks_laws(rows, settings):
             progress("Looking for a law", 0)
-            laws.seek(effort.is_over)
-        if not laws.is_exact:
-            _race(attempts, effort, progress)
+            laws.seek(effort.is_half_over)
+        for share in () if laws.is_exact else race:
+            progress("Searching", share)
     sums = [entry for attempt in attempts for entry in attempt.entries()]
     entries = [*laws.entries(rival=min(sums, key=lambda entry: entry.score)), *sums]
     return entries, laws.candidates + max(attempt.screened for attempt in attempts)
@@ -99,7 +104,8 @@ def _fits_each_group(data: Dataset, settings: Settings) -> bool:
     return grouped and bool(constant_within_groups(data))
 
 
-def _race(attempts: list[Attempt], effort: Effort, progress: Progress) -> None:
+def _race(attempts: list[Attempt], effort: Effort) -> Iterator[float]:
+    """Steps all attempts that are still in the race, and after each round gives the share that is done."""
     running, step = list(attempts), 0
     while running:
         step += 1
@@ -111,7 +117,7 @@ def _race(attempts: list[Attempt], effort: Effort, progress: Progress) -> None:
         if len(attempts) > 1 and step in _RACE:
             scores = {attempt: attempt.best.score for attempt in attempts}
             running = [a for a in running if scores[a] <= min(scores.values()) + _RACE[step]]
-        progress("Searching", step / attempts[0].most_steps)
+        yield step / attempts[0].most_steps
 
 
 def _refit(entry: Entry, data: Dataset, loss: Loss) -> Models | None:
