@@ -26,6 +26,7 @@ from .selection import select
 from .settings import Settings
 from .table.frames import input_frame
 from .table.prepare import from_arrays
+from .table.suspects import without_constants
 
 
 class FormulaEstimator(BaseEstimator):
@@ -37,7 +38,13 @@ class FormulaEstimator(BaseEstimator):
     def job(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> tuple[Dataset, Settings]:
         """The data and settings that `fit` searches with."""
         data = from_arrays(X, y, groups=groups, sample_weight=sample_weight)
-        return data, Settings.for_data(data, **self.get_params(deep=False))
+        return self._with_settings(data, self.get_params(deep=False))
+
+    @staticmethod
+    def _with_settings(data: Dataset, options: dict[str, Any]) -> tuple[Dataset, Settings]:
+        settings = Settings.for_data(data, **options)
+        asked_for = {name for term in (*settings.force, *settings.descriptors) for name in term.names}
+        return without_constants(data, keep=asked_for), settings
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Finds the formula. `formulab.validate` adds its held-out error, stability and intervals."""
@@ -178,7 +185,7 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
                 wanted, classes=classes, y=classes[codes], sample_weight=data.weights
             )
             data = replace(data, weights=data.weights * factors[codes])
-        return data, Settings.for_data(data, **options)
+        return self._with_settings(data, options)
 
     @property
     def classes_(self) -> Array:
