@@ -15,7 +15,7 @@ from formulab.errors import FormulabError, TableError, UnitError
 from .headers import column_unit, families, join_header, split_brackets, split_header
 from .limits import check_size
 from .names import find_name, tidy
-from .numbers import to_numbers
+from .numbers import are_codes, to_numbers
 
 
 class Column(NamedTuple):
@@ -110,7 +110,8 @@ def _read(
     else:
         name, unit = split_header(header)
     numbers = numbers or (to_numbers(cells, name, place, decimal, required=True) if unit.powers else None)
-    if numbers is None:
+    has_unit = given or unit.powers or header.endswith("]")
+    if numbers is None or (not has_unit and are_codes(cells.head(100)) and are_codes(cells)):
         return Column(name, None, _labels(cells))
     if not numbers.suffix:
         return Column(name, unit, numbers.values)

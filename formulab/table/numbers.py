@@ -81,7 +81,7 @@ def to_numbers(
         return Numbers(column.to_numpy(dtype=float, na_value=np.nan))
     if column.dtype.kind == "c":
         raise TableError(f"column '{name}' holds complex numbers. Complex data not supported")
-    if not required and (_are_words(column) or (are_codes(column.head(100)) and are_codes(column))):
+    if not required and _are_words(column):
         return None
     values = np.full(len(column), np.nan)
     if column.dtype.kind == "O":

@@ -206,3 +206,13 @@ def test_the_public_tables_are_read_as_pandas_reads_them(reference):
     for path in paths:
         ours, theirs = (table.select_dtypes("number") for table in (read_table(path), pd.read_csv(path)))
         np.testing.assert_allclose(ours, theirs, rtol=1e-12)
+
+
+def test_padded_digits_are_labels_unless_they_have_a_unit(read):
+    table = read("id,time (min),month [-],x\n007,05,01,01\n120,10,12,2.5\n")
+    assert table.to_dict("list") == {
+        "id": ["007", "120"],
+        "time [min]": [5, 10],
+        "month": [1, 12],
+        "x": [1, 2.5],
+    }
