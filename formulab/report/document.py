@@ -27,7 +27,7 @@ from .facts import (
     scope,
     target_table,
 )
-from .mathml import typeset, typeset_formula
+from .mathml import typeset, typeset_formula, typeset_unit
 from .page import Page
 
 if TYPE_CHECKING:
@@ -52,7 +52,10 @@ def _headline(page: Page, discovery: Discovery) -> None:
         page.text(f"{decision(formula)}.")
     named = [part for part in (*formula.outputs, *formula.inputs) if part.unit.powers]
     if named:
-        units = [Markup("{} in {}").format(_symbol(discovery, part.name), str(part.unit)) for part in named]
+        units = [
+            Markup("{} in {}").format(_symbol(discovery, part.name), typeset_unit(part.unit))
+            for part in named
+        ]
         page.text(Markup("with {}.").format(Markup(", ").join(units)))
     errors = {"Held-out error": discovery.heldout_error, "Training error": discovery.train_error}
     errors["Gaussian process, held out"] = discovery.baselines.get("gpr")
@@ -157,7 +160,10 @@ def _terms(page: Page, discovery: Discovery) -> None:
     if numbers := discovery.formula.coefficients:
         page.table(
             ["Coefficient", "Standard error, given these terms" * any(c.error for c in numbers), "Unit"],
-            [[digits(c.value), error_digits(c.error) if c.error else "", str(c.unit)] for c in numbers],
+            [
+                [digits(c.value), error_digits(c.error) if c.error else "", typeset_unit(c.unit)]
+                for c in numbers
+            ],
         )
 
 
@@ -187,7 +193,7 @@ def _inputs(page: Page, discovery: Discovery) -> None:
     rows = [
         [
             name,
-            str(data.units[name]),
+            typeset_unit(data.units[name]),
             meanings.get(name, ""),
             f"{values.min():.4g} to {values.max():.4g}",
             "✓" * (name in used),

@@ -22,8 +22,14 @@ _SCRIPTED = re.compile(r"([^\W_]+)(?:_([^\s^]+))?(?:\^(\S+))?")
 _INDEXED = re.compile(r"([^\W\d_])(\d+)|([A-Z])([a-z])")
 _COMMAND = re.compile(r"\\(?:var)?([A-Za-z]+)")
 _FONTS = re.compile(r"\\(?:math\w\w|text\w*|rm|operatorname)\b|[{}$]")
+_EXPONENT = re.compile(r"\^(?:\(([-\d./]+)\)|(-?[\d.]+))")
 _WORD = '<mtext class="name">'
 _THIN_SPACE = '<mspace width="0.17em"></mspace>'
+
+
+def typeset_unit(unit: object) -> Markup:
+    """A unit as HTML, with its exponents raised."""
+    return Markup(_EXPONENT.sub(r"<sup>\1\2</sup>", escape(str(unit))))
 
 
 def _row(*parts: str) -> str:
@@ -72,7 +78,8 @@ class MathPrinter(Printer):
         if exponent:
             parts.append(f"<mo>×</mo><msup><mn>10</mn><mn>{exponent}</mn></msup>")
         if number.unit.powers and not number.coefficient:
-            parts.append(f'{_THIN_SPACE}<mtext class="unit">{escape(str(number.unit))}</mtext>')
+            # Without the span, each child of the mtext would take a line of its own.
+            parts.append(f'{_THIN_SPACE}<mtext class="unit"><span>{typeset_unit(number.unit)}</span></mtext>')
         return _row(*parts), ATOM if len(parts) == 1 else PRODUCT
 
     def terms(self, node: Node) -> list[str]:

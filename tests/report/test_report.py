@@ -14,7 +14,7 @@ from formulab import Formula, Page, discover
 from formulab.imfp import BUILT_IN
 from formulab.report import plots
 from formulab.report.facts import group_errors
-from formulab.report.mathml import typeset_formula
+from formulab.report.mathml import typeset_formula, typeset_unit
 
 SCRIPT, COST, TARGET = "<script>alert(1)</script>", r"$\frac$ & 5%", "ΔG 密度"
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
@@ -120,3 +120,8 @@ def test_the_symbols_of_a_built_in_formula_are_typeset():
     shown = re.sub("<[^>]*>", "", typeset_formula(BUILT_IN["jtp"]()))
     assert "mec2" in shown
     assert not set(shown) & set("_^\\")
+
+
+def test_the_exponents_of_units_are_raised():
+    assert typeset_unit("g^0.2/(eV^(1/2) cm^3)") == "g<sup>0.2</sup>/(eV<sup>1/2</sup> cm<sup>3</sup>)"
+    assert "g/cm<sup>3</sup>" in typeset_formula(Formula.from_text("y = ln(x/(2 [g/cm^3]))", {"x": "g/cm^3"}))
