@@ -40,15 +40,19 @@ def _number(exponent: Fraction) -> str:
 def as_text(powers: Sequence[tuple[str, Fraction]]) -> str:
     above: list[str] = []
     below: list[str] = []
+    # `% mol` would read as mol%.
+    written_out = _WRITTEN_OUT | ({"%": "percent"} if "mol" in dict(powers) else {})
     for symbol, exponent in _ordered(powers):
-        word = _WRITTEN_OUT.get(symbol, symbol) if len(powers) > 1 else symbol
+        word = written_out.get(symbol, symbol) if len(powers) > 1 else symbol
         is_above = exponent > 0 or symbol == "10"
         number = _number(exponent if is_above else -exponent)
         raised = "" if number == "1" else f"^({number})" if "/" in number else f"^{number}"
         (above if is_above else below).append(word + raised)
     if not below:
         return " ".join(above)
-    return f"{' '.join(above) or 1}/" + (below[0] if len(below) == 1 else f"({' '.join(below)})")
+    # `N/A` would read as "not applicable".
+    bare = len(below) == 1 and (above, below) != (["N"], ["A"])
+    return f"{' '.join(above) or 1}/" + (below[0] if bare else f"({' '.join(below)})")
 
 
 def as_latex(powers: Sequence[tuple[str, Fraction]]) -> str:

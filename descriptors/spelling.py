@@ -27,15 +27,17 @@ class Factor(NamedTuple):
 
 _NO_UNIT = {"", "-", "--", "1", "none", "n/a", "dimensionless", "unitless", "no unit", "fraction", "ratio"}
 _CHARACTERS = str.maketrans("−–—‐⁄∕·⋅•∙{}[]", "----//....()()")
+# The sign in `wt% mol` has its basis already, and takes none from the next word.
+_BARE_PERCENT = "(?<!wt|at|ol)% ?"
 _PHRASES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {
         r"(?:\b(?i:deg(?:rees?)?)[ ._]?|° ?|\bo)(?i:(c)(?:elsius|entigrade)?|(f)(?:ahrenheit)?|(k)(?:elvin)?)"
         r"(?![^\W\d])": lambda match: "°" + (match[1] or match[2] or match[3]).upper(),
-        r"\b(?:wt|weight|mass)\.? ?%|% ?\(?(?:w/w|wt\b\.?)\)?": "wt%",
-        r"\b(?:at|atom|atomic)\.? ?%|% ?at\b\.?": "at%",
-        r"\b(?:vol|volume)\.? ?%|% ?\(?(?:v/v|vol\b\.?)\)?": "vol%",
-        r"\bmole?\.? ?%|% ?mol\b": "mol%",
+        rf"\b(?:wt|weight|mass)\.? ?%|{_BARE_PERCENT}\(?(?:w/w|wt\b\.?)\)?": "wt%",
+        rf"\b(?:at|atom|atomic)\.? ?%|{_BARE_PERCENT}at\b\.?": "at%",
+        rf"\b(?:vol|volume)\.? ?%|{_BARE_PERCENT}\(?(?:v/v|vol\b\.?)\)?": "vol%",
+        rf"\bmole?\.? ?%|{_BARE_PERCENT}mol\b": "mol%",
         r"\ba\. ?u\b\.?|\barb(?:itrary|\.)? ?(?:units?|u\b\.?)?": "a.u.",
         r"\bf\.u\b\.?|\bformula units?": "f.u.",
         r"\bunit cells?": "cell",

@@ -141,6 +141,10 @@ def test_exponents_are_exact():
 @example({"W": 1, "mK": -1})
 @example({"kg": 1, "ms": -1})
 @example({"deg": 1, "K": 1})
+@example({"wt%": 1, "mol": 1})
+@example({"at%": 1, "wt%": 1})
+@example({"N": 1, "A": -1})
+@example({"%": 1, "mol": 1, "g": -1})
 @example({"10": -3, "m": -1})
 @example({"10": 1, "%": -2})
 def test_text_parses_back(unit):
