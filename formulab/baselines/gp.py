@@ -66,7 +66,7 @@ class GaussianProcess:
 
         if self.kernel is None:
             sample = rows.sample(TUNING_ROWS) if grid is None else grid.sample(TUNING_SIDE)
-            kernel = tune(sample, spreads(rows.points), grouped=codes.max() + 1 < count)
+            kernel = tune(sample, spreads(rows.points), grouped=int(codes.max()) + 1 < count)
         else:
             kernel = replace(self.kernel, noise=self.kernel.noise / typical)
         self.kernel_ = replace(kernel, noise=kernel.noise * typical)

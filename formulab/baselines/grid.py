@@ -42,7 +42,7 @@ class Grid:
     def find(rows: Rows) -> Grid | None:
         """None unless all groups share one grid, and each weight is a group's times a grid point's."""
         sizes = np.unique(rows.groups, return_counts=True)[1]
-        if sizes.min() != sizes.max() or sizes[0] == 1 or max(len(sizes), sizes[0]) > LONGEST_SIDE:
+        if sizes.min() != sizes.max() or sizes[0] == 1 or max(len(sizes), int(sizes[0])) > LONGEST_SIDE:
             return None
         members = np.argsort(rows.groups, kind="stable").reshape(len(sizes), -1)
         # Two groups settle most tables, and cost far less to sort than all.

@@ -108,7 +108,7 @@ class Lasso:
         violated = np.flatnonzero((pull > 1 + SLACK).any(axis=1))
         if not len(violated):
             return likely, len(limits)
-        return np.union1d(likely, doubtful[pull[violated].argmax(axis=1)]), violated[0]
+        return np.union1d(likely, doubtful[pull[violated].argmax(axis=1)]), int(violated[0])
 
     def nearness(self, residuals: Array) -> Array:
         """Each candidate's largest product with any of the residuals, in single precision for speed."""
