@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
+from multiprocessing import resource_tracker
 from typing import Any, TypeAlias
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -95,6 +96,8 @@ class Crew:
             self._executors.append(executor)
             if hasattr(signal, "pthread_sigmask"):
                 # The worker inherits this thread's mask, which shields it until its initializer runs.
+                # Starting the tracker lifts the mask, so that comes first.
+                resource_tracker.ensure_running()
                 signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             started = executor.submit(_warm_up)
         with suppress(Exception):
