@@ -33,7 +33,7 @@ class Objective:
         self.members = membership(terms, prototype)
         self.predicted = self.true
         if not np.isfinite(self.values).all():
-            term, row = np.argwhere(~np.isfinite(self.values))[0]
+            term, row = np.argwhere(~np.isfinite(self.values))[0].tolist()
             raise PrototypeError(f"{terms[term].descriptor.expr} is undefined in {data.row_labels[row]}")
 
     def slot_values(self, coefficients: Array) -> Array:
