@@ -8,6 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from descriptors.arrays import Array
+from descriptors.descriptor import Applied
+from descriptors.operators import DECAY, EXP
 
 from ..dataset import Dataset
 from ..errors import PrototypeError
@@ -26,6 +28,9 @@ from .space import Space
 from .subset import SubsetSearch
 from .sweep import Mapper
 
+_MOST_TEXTBOOK_TERMS = 30
+_NESTED_EXPONENTIAL = 4.0
+
 
 class Attempt(SubsetSearch):
     """Sweeps with the problem linearised at the formula in hand."""
@@ -40,6 +45,29 @@ class Attempt(SubsetSearch):
         # With several slots, the best constants may lie across a pole from the best formula.
         self._restarts = len(prototype.slots) > 1 and not isinstance(self, GroupAttempt)
         super().__init__(self._first_problem(), space, held, mapper)
+
+    def step(self) -> bool:
+        if not self.steps and self.prototype in (PLAIN, EXPONENTIAL) and self.penalty:
+            self._consider_textbook_fits()
+        return super().step()
+
+    def _consider_textbook_fits(self) -> None:
+        """The plane or the power law, and what is left as its weakest terms go. Growth may miss these."""
+        guesses = [guess for guess in self.space.first_guesses if len(guess.names) == 1]
+        by_input = {
+            guess.names: guess for guess in (guesses if self.prototype == EXPONENTIAL else guesses[::-1])
+        }
+        terms = [Term(guess) for guess in by_input.values()]
+        while 0 < len(terms) <= _MOST_TEXTBOOK_TERMS and (linear := self.fit(terms)).is_determined:
+            if len(terms) <= self.max_terms:
+                self.consider(terms)
+            del terms[int(np.argmin(linear.without_each()[len(self.held) :]))]
+
+    def _price(self, term: Term) -> float:
+        """An exponential inside the exponential shape is hard to read, and wild outside the data."""
+        inner = (part.operator for part in term.descriptor.walk() if isinstance(part, Applied))
+        nested = sum(operator in (EXP, DECAY) for operator in inner) * (self.prototype == EXPONENTIAL)
+        return super()._price(term) + _NESTED_EXPONENTIAL * nested
 
     def entries(self) -> Iterator[Entry]:
         """The best formula of each size."""

@@ -113,7 +113,7 @@ class SubsetSearch:
         if terms in self._considered or not np.abs(probed[:, :rows]).max(initial=0) < 1e150:
             return
         self._considered.add(terms)
-        prices = np.array([self.space.prices.of_term(term.descriptor) for term in terms])
+        prices = np.array([self._price(term) for term in terms])
         prices = self.penalty * (prices + risks(probed, rows, self.judge.evidence)) + TIE_BREAK * prices
         # The fewer rows the fitted numbers leave over, the more a term gains by chance.
         observations = self.problem.counts.min()
@@ -142,6 +142,9 @@ class SubsetSearch:
     def fit(self, terms: Sequence[Term]) -> Projection:
         terms = (*self.held, *terms)
         return Projection(self.problem, self._values(terms), [term.slot for term in terms])
+
+    def _price(self, term: Term) -> float:
+        return self.space.prices.of_term(term.descriptor)
 
     def _make_judge(self) -> Judge:
         return Judge.of(self.problem, cautious=self.penalty > 0)
@@ -196,7 +199,7 @@ class SubsetSearch:
         slots = range(self.problem.weights.shape[1])
         terms = [*known, *(Term(guess, slot) for guess in self.space.first_guesses for slot in slots)]
         for term, probed in zip(terms, self._values(terms), strict=True):
-            shortlist.add_term(term, probed, self.space.prices.of_term(term.descriptor))
+            shortlist.add_term(term, probed, self._price(term))
         simplest = np.argsort(layers.member_prices, kind="stable")[: self.breadth.simplest]
         shortlist.add_survivors(layers, [Survivor(ITSELF, (at,), slot) for at in simplest for slot in slots])
         shortlist.add_survivors(layers, self._sweep(layers, parent))

@@ -177,3 +177,12 @@ def test_an_exact_sum_keeps_no_idle_terms():
     model = FormulaRegressor(depth=2).fit(X, y)
     assert model.formula_.terms == 3
     assert model.predict(X) == pytest.approx(y)
+
+
+def test_a_noisy_power_law_of_many_inputs_extrapolates():
+    random = np.random.default_rng(0)
+    X, exponents = random.uniform(1, 4, (120, 6)), np.array([0.8, -0.6, 0.45, 0.7, -0.9, 0.55])
+    y = np.prod(X**exponents, axis=1) * np.exp(0.15 * random.normal(size=120))
+    far = 10 * X[:5]
+    model = FormulaRegressor(loss="relative", depth=2).fit(X, y)
+    assert model.predict(far) == pytest.approx(np.prod(far**exponents, axis=1), rel=0.5)
