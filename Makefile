@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 run: $(VENV)/.run
 	$(BIN)/formulab discover --example imfp
 
+# Each test process gets one thread, or they would crowd each other.
 test: lint
-	$(BIN)/pytest -n auto --maxprocesses 4
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

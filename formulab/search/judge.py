@@ -17,6 +17,9 @@ from .projection import Projection
 _MOST_EVIDENCE = 1000
 # The m rows of a group lie on one curve, and count as m^(1 - this) observations.
 _GROUP_DISCOUNT = 1 / 3
+# Groups are few, and among few observations chance gains more than the plain price allows for.
+# So whatever costs more than a simple trend is dearer by this share.
+_GROUP_SURCHARGE, _SIMPLE_TREND = 1.0, 6.0
 # About this many of the blocks lie as far out as the probes do.
 _OUTLYING_BLOCKS = 12
 _LARGEST_LEVERAGE = 1e4
@@ -103,6 +106,7 @@ class Judge:
         # Near 1 for a term that is constant within groups, and near 0 for one that also varies within them.
         levels = (problem.shares @ problem.between_blocks(fit.own_columns))[-len(prices) :] ** 4
         spent, spare = prices @ levels, max(0, problem.block_count - 1 - levels.sum())
+        spent += _GROUP_SURCHARGE * max(0, spent - _SIMPLE_TREND)
         left = problem.between_blocks(fit.left_out_residual) + fit.floor
         earned = len(problem.counts) * spare * fit.misfit(self.between / left)
         return float(max(0, spent - earned) * self.evidence / len(problem.counts) / problem.block_count)

@@ -131,9 +131,8 @@ class Space:
         """The positive inputs and sums of two, with their logs: what a power law is made of."""
         pool = self.layers.pool
         sums_alone = pool.total(lambda given: given not in self.prices.leaves, lambda op: op is not ADD) == 0
-        positive = np.flatnonzero(sums_alone & (pool.complexity <= 1) & (pool.probed.min(axis=1) > 0))[
-            :_MOST_BASES
-        ]
+        usable = sums_alone & (pool.complexity <= 1) & (pool.probed.min(axis=1) > 0)
+        positive = np.flatnonzero(usable)[:_MOST_BASES].tolist()
         return {pool[position]: np.log(pool.values[position]) for position in positive}
 
     def around(self, terms: tuple[Descriptor, ...]) -> Region:

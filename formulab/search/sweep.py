@@ -125,7 +125,7 @@ class Screen:
                     # Only the best partner of each left operand goes on, which keeps the survivors varied.
                     scores = scores.reshape(len(scores), len(left), len(right))
                     scores += right_prices.astype(self.precision)
-                    partners = scores.argmin(axis=-1)
+                    partners: Array = scores.argmin(axis=-1)
                     scores = np.take_along_axis(scores, partners[..., None], axis=-1)[..., 0]
                 else:
                     partners = np.arange(len(left))

@@ -108,7 +108,7 @@ def to_numbers(
     first = int(stray.argmax())
     cell = str(distinct[codes[first]]).strip()[:60]
     others = f" (and {stray.sum() - 1:,} more)" if stray.sum() > 1 else ""
-    raise TableError(f"column '{name}', {place(left[first])}: {_fault(cell, mark)}{others}")
+    raise TableError(f"column '{name}', {place(int(left[first]))}: {_fault(cell, mark)}{others}")
 
 
 def _are_words(column: pd.Series) -> bool:

@@ -51,10 +51,13 @@ def test_noise_gives_a_constant():
 
 
 def test_noise_that_follows_the_groups_gives_a_constant():
-    random, groups = np.random.default_rng(0), np.repeat(np.arange(15), 12)
-    X = np.column_stack([random.uniform(1, 5, (15, 4))[groups], random.uniform(1, 5, len(groups))])
-    y = random.normal(size=15)[groups] + 0.1 * random.normal(size=len(groups))
-    assert FormulaRegressor(depth=2).fit(X, y, groups=groups).formula_.terms == 0
+    groups, terms = np.repeat(np.arange(15), 12), []
+    for random in map(np.random.default_rng, range(8)):
+        X = np.column_stack([random.uniform(1, 5, (15, 4))[groups], random.uniform(1, 5, len(groups))])
+        y = random.normal(size=15)[groups] + 0.1 * random.normal(size=len(groups))
+        terms.append(FormulaRegressor(depth=2).fit(X, y, groups=groups).formula_.terms)
+    # With 15 groups a chance trend passes now and then, but their levels are never learnt by heart.
+    assert sum(terms) <= 2, terms
 
 
 def test_one_wild_row_earns_no_term(table):
