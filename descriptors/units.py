@@ -76,7 +76,11 @@ class Unit:
     @cached_property
     def scale(self) -> float:
         """The size of this unit in SI base units."""
-        return math.prod(meaning(symbol).scale ** float(exponent) for symbol, exponent in self.powers)
+        try:
+            return math.prod(meaning(symbol).scale ** float(exponent) for symbol, exponent in self.powers)
+        except OverflowError:
+            # A search can reach eV^-20. What would need converting to or from it is then undefined.
+            return math.inf
 
     @property
     def offset(self) -> float:

@@ -15,6 +15,8 @@ from descriptors.operators import LOG, Operator
 
 # A term's coefficient, and the doubt that there is any such term.
 TERM = 1.5
+# The doubt that the inputs say anything at all. It is given to the constant as a head start.
+ANY_TERM = 2.0
 _LONE_LOG = 0.4
 CONSTANT = 2.5
 # With no penalty, this share of the price still makes the simpler of two equal fits win.

@@ -21,7 +21,7 @@ from .features import without_shifts
 from .guards import risks
 from .judge import Judge, Verdict
 from .operators import is_permitted
-from .prices import TIE_BREAK
+from .prices import ANY_TERM, TIE_BREAK
 from .problem import LinearProblem, Term
 from .projection import Projection
 from .shortlist import Shortlist
@@ -126,6 +126,8 @@ class SubsetSearch:
         verdict = self._assess(terms, fit, prices) if fit.is_determined or not terms else None
         if verdict is None:
             return
+        if not terms:
+            verdict = verdict._replace(price=-self.penalty * ANY_TERM)
         found = Found(
             terms, self.judge.evidence * verdict.misfit + verdict.price, verdict.misfit, verdict.is_exact
         )

@@ -25,7 +25,7 @@ from .projection import Projection
 from .space import Region
 
 _CACHED_VALUES = 2**17
-_TILE_WIDTH = 512
+_TILE_WIDTH, _WIDE_TILE = 512, 1024
 # Single precision is twice as fast, but blind to what a candidate adds below 1e-5 of its squared length.
 _SINGLE_PRECISION_FROM = 3e8
 
@@ -71,12 +71,17 @@ class Sweep:
     def tiles(self) -> list[Block]:
         return [tile for block in self.region.blocks for tile in self._tiles(block)]
 
+    @cached_property
+    def is_large(self) -> bool:
+        return self.region.size * self.pool.rows > _SINGLE_PRECISION_FROM
+
     def survivors(self, mapper: Mapper = map) -> list[Survivor]:
         """The best candidates of the region. The result does not depend on how `mapper` shares them out."""
         tiles = self.tiles
-        single = self.region.size * self.pool.rows > _SINGLE_PRECISION_FROM
         best: list[Array] = []
-        for position, finds in enumerate(mapper(Screen(self, np.float32 if single else np.float64), tiles)):
+        for position, finds in enumerate(
+            mapper(Screen(self, np.float32 if self.is_large else np.float64), tiles)
+        ):
             best.append(np.concatenate([finds, np.full_like(finds[:1], position)]))
             if len(best) == 64:
                 best = [lowest(np.concatenate(best, axis=-1), self.keep)]
@@ -95,8 +100,10 @@ class Sweep:
         # Tiles hold alike many candidates, also where one side is short, since each has its overhead.
         left, right = (len(side) for side in block.operands)
         height = max(32, 512 // (1 + self.fit.basis.shape[1]))
-        height *= min(4, max(1, _TILE_WIDTH // right))
-        return block.tiles(height, _TILE_WIDTH * max(1, min(16, height // left)))
+        # Threads take turns at a tile's Python, so a large sweep has fewer and wider ones.
+        width = _WIDE_TILE if self.is_large else _TILE_WIDTH
+        height *= min(4, max(1, width // right))
+        return block.tiles(height, width * max(1, min(16, height // left)))
 
 
 def lowest(finds: Array, keep: int) -> Array:

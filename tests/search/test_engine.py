@@ -126,3 +126,14 @@ def test_a_pole_between_the_rows_costs_more_than_any_smooth_term():
     smooth, pole = risks(np.array([pool.probe(a / (a + b)), pool.probe(a / (a - b))]), 50, evidence=50)
     assert smooth < 1
     assert pole > 50
+
+
+def test_a_sweep_survives_a_unit_whose_size_no_float_holds():
+    random = np.random.default_rng(0)
+    a, b = variable("a", "eV"), variable("b", "eV")
+    columns = dict(zip("ab", random.uniform(1, 2, (2, 30)), strict=True))
+    space = Space([a, b], columns, Settings())
+    fit = Projection(plain_problem(columns["a"] ** -20 * columns["b"]), np.ones((1, 30)), [0])
+    around = space.around((a**-20,))
+    best = Sweep(around, fit, 1, 30, 1, 1).survivors()[0]
+    assert around.pool.build(best.operator, best.operands).expr == (a**-20 * b).expr
