@@ -31,8 +31,8 @@ from .tuning import tune, tuned_numbers
 
 DEFAULT_TERMS = 8
 DEFAULT_PENALTY = 0.8
-# Steps beyond one for each term, and how many in a row may bring nothing.
-_EXTRA_STEPS, _PATIENCE = 10, 4
+# How many steps in a row may bring nothing.
+_PATIENCE = 4
 _TUNED_PER_SIZE, _BENDS = 2, 2
 _SAME_MISFIT = 1e-4
 
@@ -43,11 +43,12 @@ class _Breadth(NamedTuple):
     pairs: int
     survivors: int
     simplest: int
+    extra_steps: int
 
 
-# Without prices there is no simple formula to steer for, so the search has to be wider.
-_PRICED = _Breadth(width=4, passes=2, pairs=1, survivors=400, simplest=100)
-_PLAIN = _Breadth(width=10, passes=4, pairs=3, survivors=500, simplest=1000)
+# Without prices there is no simple formula to steer for, so each step has to be wider.
+_PRICED = _Breadth(width=4, passes=2, pairs=1, survivors=400, simplest=100, extra_steps=10)
+_PLAIN = _Breadth(width=10, passes=4, pairs=3, survivors=500, simplest=1000, extra_steps=4)
 
 
 class Found(NamedTuple):
@@ -70,10 +71,10 @@ class SubsetSearch:
         wanted = (DEFAULT_TERMS if settings.max_terms is None else settings.max_terms) - len(settings.force)
         # At least two rows stay over, to show what the coefficients are worth.
         self.max_terms = max(0, min(wanted, int(problem.counts.min()) - len(held) - 2))
-        self.most_steps = self.max_terms + _EXTRA_STEPS
         penalty = settings.complexity_penalty
         self.penalty = DEFAULT_PENALTY if penalty is None else penalty
         self.breadth = _PRICED if self.penalty else _PLAIN
+        self.most_steps = self.max_terms + self.breadth.extra_steps
         self.judge = self._make_judge()
         self.front: dict[int, list[Found]] = {}
         self.screened = space.layers.size
