@@ -43,8 +43,7 @@ class FormulaEstimator(BaseEstimator):
     @staticmethod
     def _with_settings(data: Dataset, options: dict[str, Any]) -> tuple[Dataset, Settings]:
         settings = Settings.for_data(data, **options)
-        asked_for = {name for term in (*settings.force, *settings.descriptors) for name in term.names}
-        return without_constants(data, keep=asked_for), settings
+        return without_constants(data, keep=settings.asked_for), settings
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Finds the formula. `formulab.validate` adds its held-out error, stability and intervals."""

@@ -37,9 +37,8 @@ def _check(data: Dataset, settings: Settings) -> None:
         raise FormulabError(f"{labels[0]!r} holds classes, so it cannot share a search with other targets")
     for task in range(len(data.targets) * (not data.targets[0].classes)):
         LOSSES[settings.loss].check(one_target(data, task))
-    for descriptor in (*settings.force, *settings.descriptors):
-        for name in descriptor.names:
-            find_name(name, data.inputs, "input")
+    for name in sorted(settings.asked_for):
+        find_name(name, data.inputs, "input")
     if settings.max_terms is not None and len(settings.force) > settings.max_terms:
         raise FormulabError(
             f"{len(settings.force)} terms are forced, but at most {settings.max_terms} are allowed"

@@ -78,6 +78,11 @@ class Settings:
             )
         return Settings(**options)
 
+    @property
+    def asked_for(self) -> set[str]:
+        """The columns that the user's forced terms and own descriptors read."""
+        return {name for descriptor in (*self.force, *self.descriptors) for name in descriptor.names}
+
     def __post_init__(self) -> None:
         for name, choices in (("method", ("subset", "lasso")), ("loss", ("absolute", "relative"))):
             if getattr(self, name) not in choices:

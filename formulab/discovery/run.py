@@ -65,8 +65,7 @@ def discover(
             table = read_table(table, ignore=unused)
         data = prepare(table, target, group=group, ignore=ignore, weight=weight, classify=classify)
         job = Settings.for_data(data, **settings)
-        asked_for = {name for term in (*job.force, *job.descriptors) for name in term.names}
-        data = without_constants(data, keep=asked_for)
+        data = without_constants(data, keep=job.asked_for)
     readings = describe_columns(table, ignore=unused)
     names = [reading.name for reading in readings]
     if job.prototype:

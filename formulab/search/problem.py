@@ -77,7 +77,3 @@ class LinearProblem:
     def evaluate(self, descriptor: Descriptor) -> Array:
         """One value for each row, also for a constant."""
         return np.broadcast_to(descriptor.evaluate(self.columns), self.blocks.shape)
-
-    def take(self, rows: Array) -> LinearProblem:
-        columns = {name: values[rows] for name, values in self.columns.items()}
-        return LinearProblem(columns, self.target[:, rows], self.weights[:, :, rows], self.blocks[rows])
