@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +34,10 @@ def read_table(
     units: Mapping[str, str | Unit] | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
+    skip: int = 0,
+    names: Sequence[str] | None = None,
+    dimensions: Collection[str] = (),
     ignore: Collection[str] = (),
     only: Collection[str] | None = None,
 ) -> pd.DataFrame:
@@ -54,7 +57,7 @@ def read_table(
     def stays_text(header: str) -> bool:
         return only is not None and not is_named(tidy(header), only)
 
-    layout, cells, decimal = _read_cells(Path(path), sheet, decimal, encoding, stays_text)
+    layout, cells, decimal = _read_cells(Path(path), sheet, decimal, encoding or "utf-8", stays_text)
     cells = _without_footer(_without_empty_rows(cells), layout)
     cells = _with_headers(cells, layout)
     if cells.empty:
