@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from .symbols import PREFIXED
+from .symbols import OWN, PREFIXED
 
 # The customary order: `kg m`, `N m`, `mol K`, `m s`. The angle is last, since `deg K` is a temperature.
 _LAST = ("g", "mol", "m", "Å", "s", "K", "deg")
@@ -55,8 +55,14 @@ def as_text(powers: Sequence[tuple[str, Fraction]]) -> str:
     return f"{' '.join(above) or 1}/" + (below[0] if bare else f"({' '.join(below)})")
 
 
+def _latex_name(symbol: str) -> str:
+    name = own[1] if (own := OWN.fullmatch(symbol)) else symbol
+    # pdflatex stops at a letter that it has no glyph for.
+    return name.translate(_LATEX).encode("ascii", "replace").decode()
+
+
 def as_latex(powers: Sequence[tuple[str, Fraction]]) -> str:
     return r"\,".join(
-        rf"\mathrm{{{symbol.translate(_LATEX)}}}" + ("" if exponent == 1 else f"^{{{_number(exponent)}}}")
+        rf"\mathrm{{{_latex_name(symbol)}}}" + ("" if exponent == 1 else f"^{{{_number(exponent)}}}")
         for symbol, exponent in _ordered(powers)
     )

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from .errors import UnitError
-from .symbols import PREFIXED, SYMBOLS, listed, named
+from .symbols import OWN, PREFIXED, SYMBOLS, listed, named
 
 MAX_LENGTH = 300
 MAX_NESTING = 8
@@ -50,7 +50,7 @@ _PHRASES = [
         r"×": ".",
     }.items()
 ]
-_WORD = re.compile(r"a\.u\.|f\.u\.|a_0|(?:wt|at|mol|vol)%|Δ?°[CFKR]?|[%‰$€]|[^\W\d]+")
+_WORD = re.compile(r"own_\w+|a\.u\.|f\.u\.|a_0|(?:wt|at|mol|vol)%|Δ?°[CFKR]?|[%‰$€]|[^\W\d]+")
 _POWER_OF_TEN = re.compile(r"1(?:\.0)?[eE]([+-]?\d{1,2})(?!\d)|1(0*)(?!\.?\d)|0\.(0*)1(?!\d)")
 _NUMBER = r"[+-]?\d{1,20}(?:\.\d{1,20})?"
 _EXPONENT = re.compile(
@@ -191,6 +191,8 @@ def _settle_milli(factors: list[Factor], plain: str, text: str) -> list[Factor]:
 def _symbol(word: str, text: str) -> str:
     if word in _AMBIGUOUS:
         raise AmbiguousUnitError(f"the unit '{word}' may be {_AMBIGUOUS[word]}; write one of those")
+    if OWN.fullmatch(word):
+        return word
     if symbol := listed(word) or named(word):
         return symbol
     by_case = sorted(symbol for symbol in SYMBOLS if symbol.lower() == word.lower())

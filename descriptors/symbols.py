@@ -8,6 +8,7 @@ symbols spare.
 from __future__ import annotations
 
 import math
+import re
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -32,6 +33,8 @@ def _words(text: str) -> list[str]:
 _COUNTED = _words("atom molecule particle nucleon ion electron photon site cell f.u. count cycle")
 # Logarithmic, arbitrary or tied to a convention: each is a dimension of its own, and converts to nothing.
 _OPAQUE = _words("dB dBA dBm dBW Np pH mag dex decade octave a.u. psig barg HV HB HRC USD EUR GBP JPY CNY")
+# A dimension of the user's own. The symbol says so itself, so that it needs no declaration to be read.
+OWN = re.compile(r"own_(\w{1,50})")
 PERCENTAGES = ("%", "wt%", "at%", "mol%", "vol%")
 
 # The exponents are those of m, kg, s, A, K and mol.
@@ -197,6 +200,8 @@ def _is_plain(name: str) -> bool:
 def meaning(symbol: str) -> Meaning:
     if symbol in KNOWN:
         return KNOWN[symbol]
+    if OWN.fullmatch(symbol):
+        return Meaning({f"[{symbol}]": 1})
     if symbol in PREFIXED:
         prefix, base = PREFIXED[symbol]
         return Meaning(

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,7 +14,7 @@ from typing import Any, TypeAlias
 from .errors import DimensionError, UnitError
 from .notation import as_latex, as_text
 from .spelling import MAX_EXPONENT, read_unit
-from .symbols import listed, meaning
+from .symbols import OWN, listed, meaning
 
 Powers: TypeAlias = tuple[tuple[str, Fraction], ...]
 
@@ -59,6 +61,14 @@ class Unit:
     def of(**exponents: float | Fraction) -> Unit:
         """`Unit.of(g=1, cm=-3)`. The symbols are trusted, so pint is not loaded."""
         return _product((listed(name) or name, exponent) for name, exponent in exponents.items())
+
+    @staticmethod
+    def own(name: str) -> Unit:
+        """A dimension of the user's own, which converts to nothing. It is written `own_name`."""
+        symbol = "own_" + "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", name)))
+        if not OWN.fullmatch(symbol) or not symbol.isidentifier():
+            raise UnitError(f"a unit of your own needs a name of 1 to 50 letters or digits, not '{name:.60}'")
+        return Unit.of(**{symbol: 1})
 
     @staticmethod
     def parse(text: str | Unit) -> Unit:
