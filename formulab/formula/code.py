@@ -26,10 +26,17 @@ static static_assert struct switch thread_local true typedef typeof typeof_unqua
 while class new delete this linux unix i386 NAN NULL INFINITY MAXFLOAT math_errhandling"""
 _C_WORDS = {
     *_C_KEYWORDS.split(),
-    *("pow", "isfinite", "out", "best", "scores"),
+    *("pow", "isfinite", "isnan", "out", "best", "scores", "FORMULAB_EXTREMES"),
     *(function.spelling("c") for function in FUNCTIONS.values() if function.spellings),
 }
 _C_MACRO = re.compile(r"FP_|HUGE|MATH_|M_(?:E|PI|LN\d|LOG\d|SQRT\d|[12]_)")
+# fmin and fmax return the other argument for a NaN. The guard lets several exports share a file.
+_C_EXTREMES = """#ifndef FORMULAB_EXTREMES
+#define FORMULAB_EXTREMES
+static inline double formulab_min(double a, double b) { return isnan(a) || a < b ? a : b; }
+static inline double formulab_max(double a, double b) { return isnan(a) || a > b ? a : b; }
+#endif
+"""
 
 
 class CodePrinter(Printer):
@@ -37,6 +44,11 @@ class CodePrinter(Printer):
 
     shows_units = False
     language, pi = "", ""
+
+    def number(self, number: Number) -> Printed:
+        # Whole numbers have an arithmetic of their own: 1/2 is 0 in C, and numpy has no logarithm of 10**30.
+        text = digits(number.value)
+        return f"{text}.0" if text.isdigit() else text, ATOM
 
     def function(self, name: str, arguments: tuple[Node, ...]) -> Printed:
         if name == "pi":
@@ -55,10 +67,6 @@ class PythonPrinter(CodePrinter):
 class CPrinter(CodePrinter):
     language, pi = "c", "3.141592653589793"
     times, over = " * ", " / "
-
-    def number(self, number: Number) -> Printed:
-        text = digits(number.value)
-        return f"{text}.0" if text.isdigit() else text, ATOM
 
     def power(self, base: Node, exponent: Node) -> Printed:
         return f"pow({self(base)}, {self(exponent)})", ATOM
@@ -179,5 +187,6 @@ def c_source(formula: Formula, name: str | None) -> str:
         kind = "double"
         body.append(f"return {results[0]};")
     head = f"{kind} {_function_name(formula, name, _C_WORDS)}({', '.join(arguments) or 'void'})"
-    lines = ["#include <math.h>", "", *(f"// {comment}" for comment in comments), head, "{"]
+    helpers = [_C_EXTREMES] * any("formulab_m" in line for line in body)
+    lines = ["#include <math.h>", "", *helpers, *(f"// {comment}" for comment in comments), head, "{"]
     return "\n".join([*lines, *(f"    {line}" for line in body), "}", ""])

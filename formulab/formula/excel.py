@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from .formula import Formula
 
 MAX_CELL_LENGTH = 8192
+_REFERENCE = re.compile(
+    r"""
+    (?: (?: (?:\[[\w.]+\])? [\w.]+ | '(?:[^'\\/:\x00-\x1f]|'')+' ) ! )?  # Sheet1! or 'My sheet'!
+    \$?[^\W\d][\w.]*(?:\$\d+)? (?: :\$?[A-Za-z]+\$?\d* )?  # $A$2, A2:A9 or a name
+    | [\w.]* \[ @? (?: [^][\x00-\x1f]+ | \[[^][\x00-\x1f]+\] ) \]  # Table1[@mass] or [@[band gap]]
+    """,
+    re.VERBOSE,
+)
 
 
 class ExcelPrinter(CodePrinter):
@@ -46,8 +54,10 @@ def _literal(label: object) -> str:
 def cell_formulas(formula: Formula, cells: Mapping[str, str] | None) -> str:
     cells = default_cells(formula) if cells is None else cells
     for column in formula.inputs:
-        if not re.fullmatch(r"(?:\w+!)?\$?[^\W\d]\w*(?:\$\d+)?", cells.get(column.name, "")):
-            raise FormulabError(f"the input {column.name!r} needs a cell such as B2, or the name of a range")
+        if not _REFERENCE.fullmatch(cells.get(column.name, "")):
+            raise FormulabError(
+                f"the input {column.name!r} needs a cell such as B2 or 'My sheet'!B2, or the name of a range"
+            )
     texts = [ExcelPrinter(cells)(inline(output.tree, formula.defined)) for output in formula.outputs]
     labels = [_literal(label) for label in formula.classes]
     if labels and len(texts) == 1:

@@ -97,10 +97,18 @@ FUNCTIONS: dict[str, Function] = {
     ),
     "abs": Function(np.abs, (lambda r, x: np.sign(x),), (np.abs,), "Abs np.abs fabs ABS", keeps_unit=True),
     "min": Function(
-        np.minimum, (lambda r, a, b: a <= b, lambda r, a, b: a > b), (), "Min np.minimum fmin MIN", True
+        np.minimum,
+        (lambda r, a, b: a <= b, lambda r, a, b: a > b),
+        (),
+        "Min np.minimum formulab_min MIN",
+        True,
     ),
     "max": Function(
-        np.maximum, (lambda r, a, b: a >= b, lambda r, a, b: a < b), (), "Max np.maximum fmax MAX", True
+        np.maximum,
+        (lambda r, a, b: a >= b, lambda r, a, b: a < b),
+        (),
+        "Max np.maximum formulab_max MAX",
+        True,
     ),
 }
 

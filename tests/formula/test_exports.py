@@ -56,13 +56,36 @@ def test_python_gives_classes_and_several_outputs():
         assert np.transpose(in_python(formula)(ROWS)).tolist() == formula.predict({"x": ROWS}).tolist()
 
 
-def test_c_compiles_and_agrees(cases, program, tmp_path):
-    kinds = other_kinds()
-    sources = [formula.c(f"f{n}") for n, formula in enumerate([*kinds, *(case.formula for case in cases)])]
+@pytest.mark.parametrize("text", ["x*ln(10^30)", "x*sqrt(10^40)", "x*abs(2)^-1", "x*max(2, 3)^50"])
+def test_python_computes_with_floats(text):
+    formula = Formula.from_text(text)
+    assert in_python(formula)(ROWS) == pytest.approx(formula.predict({"x": ROWS}))
+
+
+def in_c(formulas, program, tmp_path):
+    """A library with the functions f0, f1 and so on."""
+    sources = [formula.c(f"f{n}") for n, formula in enumerate(formulas)]
     (tmp_path / "all.c").write_text("\n".join(sources), encoding="utf-8")
     flags = ["-std=c99", "-Wall", "-Werror", "-shared", "-fPIC", "-o", "all.so", "all.c", "-lm"]
     subprocess.run([program("cc", "gcc"), *flags], cwd=tmp_path, check=True)
-    library = ctypes.CDLL(str(tmp_path / "all.so"))
+    return ctypes.CDLL(str(tmp_path / "all.so"))
+
+
+def test_c_keeps_what_is_undefined(program, tmp_path):
+    texts = ["max(sqrt(x), 1)", "max(1, sqrt(x))", "min(sqrt(x), 1)", "min(1, max(ln(x), -0.5))"]
+    formulas = [Formula.from_text(text) for text in texts]
+    library = in_c(formulas, program, tmp_path)
+    for n, formula in enumerate(formulas):
+        function = library[f"f{n}"]
+        function.restype = ctypes.c_double
+        values = [function(ctypes.c_double(x)) for x in ROWS]
+        assert np.isnan(values[0])
+        assert values == pytest.approx(formula.predict({"x": ROWS}), nan_ok=True)
+
+
+def test_c_compiles_and_agrees(cases, program, tmp_path):
+    kinds = other_kinds()
+    library = in_c([*kinds, *(case.formula for case in cases)], program, tmp_path)
     for n, (_, columns, expected) in enumerate(cases, len(kinds)):
         function = library[f"f{n}"]
         function.restype = ctypes.c_double
@@ -73,6 +96,20 @@ def test_c_compiles_and_agrees(cases, program, tmp_path):
         assert labels == formula.predict({"x": ROWS}).tolist()
     library.f2(ctypes.c_double(3), out := (ctypes.c_double * 2)())
     assert list(out) == pytest.approx(kinds[2].predict({"x": 3}))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["'My sheet'!A2", "'Bob''s (2)'!$A$2", "[a.xlsx]Run.1!B$2", "A2:A9", "mass", "T[@m]", "[@[band gap]]"],
+)
+def test_excel_takes_any_reference(cell):
+    assert Formula.from_text("2*x").excel({"x": cell}) == f"=2*{cell}"
+
+
+@pytest.mark.parametrize("cell", ["", "A2+1", "My sheet!A2", "'a'+'b'!A2", "SUM(A2)", "[a]+[b]"])
+def test_excel_takes_nothing_but_a_reference(cell):
+    with pytest.raises(FormulabError, match="needs a cell"):
+        Formula.from_text("2*x").excel({"x": cell})
 
 
 def test_excel_agrees_in_libreoffice(cases, program, tmp_path):
