@@ -182,7 +182,7 @@ class Formula:
         )
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Array, Array]:
-        """The bounds that held that share of the held-out rows."""
+        """The bounds that held that share of the held-out rows; wider, if there were too few to tell."""
         if not self.calibrations:
             raise FormulabError("this formula has no intervals; `discover` and `validate` add them")
         cases = zip(self.calibrations, self.program.tabulate(*self.read(X)), self.outputs, strict=True)

@@ -38,10 +38,26 @@ class Calibration:
     def around(self, predicted: Array, unit: Unit, level: float) -> tuple[Array, Array]:
         if not 0 < level < 1:
             raise FormulabError(f"the level must lie between 0 and 1, as 0.9 does, not {level!r}")
-        rank = math.ceil(level * (len(self.errors) + 1) - 1e-9)
-        size = self.errors[min(max(rank, 1), len(self.errors)) - 1]
+        count = len(self.errors)
+        rank = max(math.ceil(level * (count + 1) - 1e-9), 1)
+        size = self.errors[rank - 1] if rank <= count else self.errors[-1] * _widening(count, level)
         if not self.relative:
             return predicted - size, predicted + size
         centre = unit.convert(predicted, unit.absolute)
-        ends = [unit.absolute.convert(centre * np.exp(sign * size), unit) for sign in (-1, 1)]
+        with np.errstate(over="ignore"):
+            ends = [unit.absolute.convert(centre * np.exp(sign * size), unit) for sign in (-1, 1)]
         return np.minimum(*ends), np.maximum(*ends)
+
+
+def _widening(count: int, level: float) -> float:
+    """The multiple c of the largest of `count` errors within which a new error stays, at this `level`.
+
+    Ranks alone support no level above count/(count + 1), so the tail is taken to be exponential. A new error
+    then passes c times the largest with probability prod k/(k + c), for k = 1..count. At c = 1 that is what
+    the ranks give. For a lighter tail, such as the normal one, it errs on the wide side.
+    """
+    k, c = np.arange(1, count + 1), 1.0
+    # The logarithm of the product is convex in c, so Newton's steps rise to the root.
+    while (excess := -math.log1p(-level) - np.log1p(c / k).sum()) > 1e-9:
+        c += excess / (1 / (k + c)).sum()
+    return float(c)

@@ -92,6 +92,20 @@ def test_intervals_cover_their_share(relative):
         formula.predict_interval({"x": x})
 
 
+@pytest.mark.parametrize(("rows", "level"), [(3, 0.9), (8, 0.9), (8, 0.999), (30, 0.99)])
+def test_a_level_that_the_rows_cannot_support_widens_the_interval(rows, level):
+    formula = Formula.from_text("x").calibrated(np.zeros(rows), np.linspace(0.1, 1, rows))
+    multiple = formula.predict_interval({"x": 0}, level)[1]
+    chance = np.random.default_rng(0)
+
+    def missed(draw):
+        new, *seen = np.abs(draw(size=(rows + 1, 200_000)))
+        return np.mean(new > multiple * np.max(seen, axis=0))
+
+    assert missed(chance.laplace) == pytest.approx(1 - level, rel=0.2)
+    assert missed(chance.normal) < 1 - level
+
+
 def test_a_term_is_the_descriptor_that_a_search_would_build():
     a, b = columns = variable("Ep", "eV"), variable("band gap", "meV")
     assert parse_descriptor("sqrt(Ep^2 - `band gap`^2)", columns) == (a**2 - b**2) ** 0.5
