@@ -20,6 +20,7 @@ from ..formula.syntax import quote, read_statements
 from ..formula.text import expression_text
 from ..formula.tree import Name, Node, Number, call, inline, names, product, walk
 from .curve import Curve, is_linear
+from .misspelling import question_slots
 
 if TYPE_CHECKING:
     import sympy
@@ -220,6 +221,8 @@ def _build(
     known = tuple((name, Unit.parse(units[name])) for name in reached if name in units)
     first = tuple(float(starts[name]) if name in starts else None for name in slots)
     prototype = Prototype(tree, slots, first, tuple(definitions.items()), known, converted)
+    # Before the units are checked, since a misspelt column may be why they fail.
+    question_slots([slot for slot in slots if slot not in starts], [c for c in columns if c not in used])
     if not converted:
         prototype.shape(None)
     return prototype

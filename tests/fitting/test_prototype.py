@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from descriptors import Unit
 from formulab.errors import DimensionError, LimitError, PrototypeError
 from formulab.fitting.prototype import EXPONENTIAL, PLAIN, Prototype
 from formulab.formula.functions import FUNCTIONS
+from formulab.table.notices import TableWarning
 
 UNITS = {
     "E": "eV",
@@ -133,3 +135,18 @@ def test_prototypes_pickle_and_print():
     assert prototype.is_linear
     assert pickle.loads(pickle.dumps(prototype)) == prototype == Prototype.parse(str(prototype), UNITS)
     assert all(pickle.loads(pickle.dumps(shape)) is shape for shape in (PLAIN, EXPONENTIAL))
+
+
+@pytest.mark.parametrize(
+    ("typed", "column"),
+    [("tme", "time"), ("t", "T"), ("temp", "Temperature"), ("band_gap", "band gap"), ("x", "x1")],
+)
+def test_a_slot_that_nearly_names_an_unused_column_is_questioned(typed, column):
+    with pytest.warns(TableWarning, match=f"'{typed}' is no column.*the column `?{column}"):
+        Prototype.parse(f"a*exp(-{typed}/b)", {column: "s", "mass": "g"})
+
+
+@pytest.mark.parametrize("text", ["a*time/time0", "a*Tc/tim; tim = 2", "c*time"])
+def test_a_slot_that_is_plainly_meant_is_not_questioned(text):
+    with warnings.catch_warnings(action="error"):
+        assert Prototype.parse(text, {"time": "s", "Tc": "K"}).slots
