@@ -94,7 +94,7 @@ def exercise(formula):
 
 def test_fuzzed_files_raise_only_our_errors():
     chance, opened = random.Random(0), 0
-    documents = [json.loads(path.read_bytes()) for path in sorted(SAVED.iterdir())]
+    documents = [json.loads(path.read_bytes()) for path in sorted(SAVED.glob("*.json"))]
     junk = [
         None,
         True,
