@@ -1,11 +1,14 @@
 """What every benchmark shares: its figures, its clock and the reference data."""
 
+import argparse
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+Case = TypeVar("Case")
 Result = TypeVar("Result")
 
 
@@ -41,3 +44,24 @@ def markdown(figures: list[Figure]) -> str:
 
 def show(figures: list[Figure]) -> None:
     print(markdown(figures))
+
+
+def in_processes(job: Callable[[Case], Result], cases: Sequence[Case], jobs: int = 2) -> list[Result]:
+    with ProcessPoolExecutor(jobs) as executor:
+        return list(executor.map(job, cases))
+
+
+def parts(cases: Sequence[Case]) -> dict[str, list[Case]]:
+    """Every third case is set aside: nothing may be tuned on it."""
+    tuning = [case for position, case in enumerate(cases) if position % 3 != 2]
+    return {"tuning": tuning, "set aside": list(cases[2::3])}
+
+
+def chosen(names: Sequence[str]) -> tuple[list[str], int]:
+    """The cases that the command line names, by default those for tuning; and the number of processes."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("names", nargs="*", help="the cases to run; by default, those for tuning")
+    parser.add_argument("--aside", action="store_true", help="run the cases that are set aside")
+    parser.add_argument("--jobs", type=int, default=2)
+    options = parser.parse_args()
+    return options.names or parts(names)["set aside" if options.aside else "tuning"], options.jobs

@@ -4,7 +4,6 @@ import argparse
 import time
 import zlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import median
 from typing import NamedTuple
@@ -19,7 +18,7 @@ from descriptors.units import Unit
 from formulab import FormulaRegressor
 from formulab.table.headers import join_header
 
-from .common import Figure, show
+from .common import Figure, in_processes, show
 
 TIME_LIMIT = 30
 # How far a found constant may be from the true one, without and with noise.
@@ -62,7 +61,7 @@ def parsed(text: str, inputs: Sequence[Input]) -> sympy.Expr:
     return sympy.sympify(text, locals=names)
 
 
-def _numeric(expr: sympy.Expr, constants: Sequence[sympy.Symbol] = ()) -> Callable[..., Array]:
+def numeric(expr: sympy.Expr, constants: Sequence[sympy.Symbol] = ()) -> Callable[..., Array]:
     symbols = list(expr.free_symbols - set(constants))
     function = sympy.lambdify([*symbols, *constants], expr, "numpy", dummify=True)
 
@@ -73,15 +72,15 @@ def _numeric(expr: sympy.Expr, constants: Sequence[sympy.Symbol] = ()) -> Callab
     return evaluate
 
 
-def _freed(expr: sympy.Expr, constants: dict[sympy.Symbol, float]) -> sympy.Expr:
+def freed(expr: sympy.Expr, constants: dict[sympy.Symbol, float]) -> sympy.Expr:
     """`expr` with a symbol in place of each decimal number. Simple fractions and pi stay as they are."""
     if expr.is_Float or (expr.is_Rational and expr.q >= 10):
         constants[symbol := sympy.Dummy()] = float(expr)
         return symbol
-    return expr.func(*(_freed(part, constants) for part in expr.args)) if expr.args else expr
+    return expr.func(*(freed(part, constants) for part in expr.args)) if expr.args else expr
 
 
-def _length(expr: sympy.Expr) -> int:
+def nodes(expr: sympy.Expr) -> int:
     return sum(1 for _ in sympy.preorder_traversal(expr))
 
 
@@ -93,10 +92,10 @@ def is_same_law(found: sympy.Expr, law: KnownLaw, noisy: bool = False) -> bool:
     would have to move all the way to zero.
     """
     columns, constants = law.draw(400, np.random.default_rng(1), wider=0.25), {}
-    if _length(found) > 3 * _length(law.expr):
+    if nodes(found) > 3 * nodes(law.expr):
         return False
-    true = _numeric(law.expr)(columns)
-    candidate = _numeric(_freed(found, constants), list(constants))
+    true = numeric(law.expr)(columns)
+    candidate = numeric(freed(found, constants), list(constants))
     start = np.array(list(constants.values()))
     defined = np.isfinite(true) & np.isfinite(candidate(columns, start))
     if defined.sum() < 0.8 * np.isfinite(true).sum():
@@ -123,7 +122,7 @@ def table(law: KnownLaw, rows: int, noise: float) -> tuple[pd.DataFrame, pd.Seri
     """The inputs, and the target with Gaussian noise of `noise` times its RMS."""
     random = np.random.default_rng(zlib.crc32(law.name.encode()))
     columns = law.draw(rows, random)
-    target = _numeric(law.expr)(columns)
+    target = numeric(law.expr)(columns)
     target = target + noise * np.sqrt(np.mean(target**2)) * random.standard_normal(rows)
     inputs = pd.DataFrame({join_header(i.name, Unit.parse(i.unit)): columns[i.name] for i in law.inputs})
     return inputs, pd.Series(target, name=join_header("target", Unit.parse(law.unit)))
@@ -139,8 +138,12 @@ def attempt(law: KnownLaw, rows: int, noise: float) -> Outcome:
 
 
 def attempts(laws: Sequence[KnownLaw], rows: int, noise: float, jobs: int) -> list[Outcome]:
-    with ProcessPoolExecutor(jobs) as executor:
-        return list(executor.map(partial(attempt, rows=rows, noise=noise), laws))
+    return in_processes(partial(attempt, rows=rows, noise=noise), laws, jobs)
+
+
+def print_outcomes(outcomes: Sequence[Outcome]) -> None:
+    for name, is_found, seconds, formula in outcomes:
+        print(f"{name:24} {'found ' if is_found else 'MISSED'} {seconds:5.1f} s  {' '.join(formula.split())}")
 
 
 def figure(measure: str, outcomes: Sequence[Outcome], beside: str = "") -> Figure:
@@ -162,6 +165,5 @@ def main(laws: Sequence[KnownLaw], rows: int, run: Callable[[int], list[Figure]]
         return show(run(options.jobs))
     chosen = [law for law in laws if not options.names or law.name in options.names]
     outcomes = attempts(chosen, rows, options.noise or 0, options.jobs)
-    for name, is_found, seconds, formula in outcomes:
-        print(f"{name:24} {'found ' if is_found else 'MISSED'} {seconds:5.1f} s  {formula}")
+    print_outcomes(outcomes)
     show([figure("Laws recovered", outcomes)])
