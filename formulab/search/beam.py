@@ -15,7 +15,7 @@ import numpy as np
 
 from descriptors.arrays import Array
 
-from .judge import Judge
+from .judge import Judge, in_steps
 from .problem import LinearProblem
 from .projection import Projection
 
@@ -106,7 +106,7 @@ class Beam:
             return
         best = self.best[len(members)]
         price = self.judge.price(fit, self.candidates.prices[list(members)])
-        best.append(Subset(self.judge.score(fit) + price, members))
+        best.append(Subset(in_steps(self.judge.score(fit) + price), members))
         best.sort()
         self._fits[members] = fit
         if len(best) > self.width:
@@ -121,7 +121,7 @@ class Beam:
             self._admit(heapq.heappop(waiting).members)
 
     def _propose(self, score: float, members: Iterable[int]) -> None:
-        child = Subset(score, tuple(sorted(members)))
+        child = Subset(in_steps(score), tuple(sorted(members)))
         if np.isfinite(score) and child.members not in self._judged:
             heapq.heappush(self._waiting[len(child.members)], child)
 

@@ -16,7 +16,7 @@ from ..fitting.loss import Loss, observed, one_target
 from ..fitting.model import Model, term_values
 from ..outcome import Models, each
 from .guards import origins, probes
-from .judge import Judge
+from .judge import Judge, in_steps
 from .problem import LinearProblem
 from .projection import Projection
 
@@ -67,7 +67,7 @@ class Contest:
 
     def entry(self, models: Models, price: float) -> Entry:
         fit = self.projection(models)
-        return Entry(self.judge.score(fit) + price, models, fit.is_exact)
+        return Entry(in_steps(self.judge.score(fit) + price), models, fit.is_exact)
 
     def squares(self, models: Models) -> Array:
         """What each row adds to the loss, for one target."""

@@ -23,6 +23,13 @@ _GROUP_SURCHARGE, _SIMPLE_TREND = 1.0, 6.0
 # About this many of the blocks lie as far out as the probes do.
 _OUTLYING_BLOCKS = 12
 _LARGEST_LEVERAGE = 1e4
+# In nats. Scores closer than this differ by rounding, which varies with the processor.
+RESOLUTION = 1e-4
+
+
+def in_steps(score: float) -> float:
+    """The score to `RESOLUTION`, so that a near-tie is a tie, which the order of the entries decides."""
+    return float(np.round(score / RESOLUTION) * RESOLUTION)
 
 
 class Verdict(NamedTuple):

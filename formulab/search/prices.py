@@ -20,7 +20,7 @@ ANY_TERM = 2.0
 _LONE_LOG = 0.4
 CONSTANT = 2.5
 # With no penalty, this share of the price still makes the simpler of two equal fits win.
-TIE_BREAK = 1e-7
+TIE_BREAK = 1e-3
 _OPERATORS = {"*": 1.1, "/": 1.1, "+": 1.4, "-": 1.4}
 _OTHER_OPERATOR = 2.0
 

@@ -19,7 +19,7 @@ from .bending import bent
 from .factors import factors, product, sort_key
 from .features import without_shifts
 from .guards import risks
-from .judge import Judge, Verdict
+from .judge import Judge, Verdict, in_steps
 from .operators import is_permitted
 from .prices import ANY_TERM, TIE_BREAK
 from .problem import LinearProblem, Term
@@ -129,9 +129,8 @@ class SubsetSearch:
             return
         if not terms:
             verdict = verdict._replace(price=-self.penalty * ANY_TERM)
-        found = Found(
-            terms, self.judge.evidence * verdict.misfit + verdict.price, verdict.misfit, verdict.is_exact
-        )
+        score = in_steps(self.judge.evidence * verdict.misfit + verdict.price)
+        found = Found(terms, score, verdict.misfit, verdict.is_exact)
         # Formulas that fit alike are one formula written in several ways, and would crowd out the others.
         ranked, alike = self.front.get(len(terms), []), _SAME_MISFIT * self.penalty + 1e-9
         twins = [other for other in ranked if abs(other.misfit - found.misfit) < alike]

@@ -84,7 +84,9 @@ class _Shape:
         return values
 
     def rebuild(self, numbers: Array, snapped: list[Fraction | None]) -> Descriptor:
-        multiples = dict(zip(self.constants, numbers[len(self.free) :].tolist(), strict=True))
+        # A constant without effect, as in ln(x/x0) beside an intercept, drifts by rounding alone.
+        moved = np.where(np.abs(numbers - 1) < 1e-5, 1.0, numbers)
+        multiples = dict(zip(self.constants, moved[len(self.free) :].tolist(), strict=True))
 
         def rebuilt(part: Descriptor) -> Descriptor:
             if isinstance(part, Applied):

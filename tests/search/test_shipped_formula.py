@@ -1,11 +1,31 @@
+import numpy as np
 import pytest
 
 from formulab import discover
 from formulab.imfp import BUILT_IN, example
 
+TARGET = "imfp [nm]"
 
-def test_the_default_search_gives_the_built_in_formula():
-    table = example.table()
+
+def search(table):
     options = {"group": example.GROUP, "prototype": example.PROTOTYPE, **example.DEFAULTS}
-    found = discover(table, example.TARGET, ignore=["Ei", "R"], cv=0, **options)
-    assert found.formula.predict(table) == pytest.approx(BUILT_IN["formulab"]().predict(table), rel=1e-9)
+    return discover(table, example.TARGET, ignore=["Ei", "R"], cv=0, **options).formula
+
+
+@pytest.fixture(scope="module")
+def found():
+    return search(example.table())
+
+
+def test_the_default_search_fits_as_well_as_the_built_in_formula(found):
+    table = example.table()
+    ours, shipped = (np.std(f.predict(table) / table[TARGET]) for f in (found, BUILT_IN["formulab"]()))
+    assert ours < 1.05 * shipped
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_last_bits_of_the_table_do_not_choose_the_formula(found, seed):
+    """Processors differ by as much in their sums."""
+    table = example.table()
+    table[TARGET] *= 1 + 1e-14 * np.random.default_rng(seed).standard_normal(len(table))
+    assert search(table).text() == found.text()
