@@ -6,6 +6,7 @@ Parts of a search hold the GIL, so whole searches side by side use the cores bet
 from __future__ import annotations
 
 import importlib
+import os
 import signal
 import threading
 from collections import deque
@@ -13,7 +14,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
-from multiprocessing import resource_tracker
+from multiprocessing import Pipe, resource_tracker
+from multiprocessing.connection import Connection
 from typing import Any, TypeAlias
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -24,15 +26,14 @@ Runner: TypeAlias = Callable[[Task], Any]
 
 # Seconds. A job that ends sooner starts no process.
 _HEAD_START = 0.3
-# Seconds. Workers whose parent was killed leave after this long without a task.
-_IDLE = 10
 
 
 class Crew:
     """Workers take `tasks` in order as soon as they have started; `finish` does the rest in this process.
 
     With `remote`, which runs a task elsewhere and waits for it, all tasks go there at once instead.
-    `futures` holds the outcome of each task. Leaving the `with` block ends the workers at once.
+    `futures` holds the outcome of each task. Leaving the `with` block ends the workers at once, and so
+    does the death of this process.
     """
 
     def __init__(self, tasks: Sequence[Task], workers: int, remote: Runner | None = None) -> None:
@@ -41,6 +42,8 @@ class Crew:
         self._closed = threading.Event()
         self._lock = threading.Lock()
         self._executors: list[ProcessPoolExecutor] = []
+        # Nothing is ever sent. The system closes our end however this process dies, and the workers see that.
+        self._lifeline, self._our_end = Pipe(duplex=False)
         feeders: list[Callable[[], object]] = [self._feed] * workers
         if remote:
             feeders = [partial(self._send, job, remote) for job in self._waiting]
@@ -57,6 +60,8 @@ class Crew:
             self._closed.set()
         for executor in self._executors:
             executor.shutdown(kill_workers=True)
+        self._our_end.close()
+        self._lifeline.close()
 
     def finish(self, stop: Callable[[], bool]) -> None:
         """Works or waits until all tasks are done, or `stop` says so."""
@@ -86,24 +91,35 @@ class Crew:
 
     def _feed(self) -> None:
         self._closed.wait(_HEAD_START)
-        with self._lock:
-            if self._closed.is_set() or not self._waiting:
-                return
-            # Ctrl-C reaches every process of the terminal, but this one alone decides what to keep.
-            executor = ProcessPoolExecutor(
-                1, timeout=_IDLE, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-            )
-            self._executors.append(executor)
-            if hasattr(signal, "pthread_sigmask"):
-                # The worker inherits this thread's mask, which shields it until its initializer runs.
-                # Starting the tracker lifts the mask, so that comes first.
-                resource_tracker.ensure_running()
-                signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-            started = executor.submit(_warm_up)
+        # If a worker cannot start, as on a full disk, its tasks are done in this process.
         with suppress(Exception):
+            with self._lock:
+                if self._closed.is_set() or not self._waiting:
+                    return
+                executor = ProcessPoolExecutor(1, initializer=_serve, initargs=(self._lifeline,))
+                self._executors.append(executor)
+                if hasattr(signal, "pthread_sigmask"):
+                    # The worker inherits this thread's mask, which shields it until its initializer runs.
+                    # Starting the tracker lifts the mask, so that comes first.
+                    resource_tracker.ensure_running()
+                    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+                started = executor.submit(_warm_up)
             started.result()
             while (job := self._take()) and self._send(job, lambda task: executor.submit(task).result()):
                 pass
+
+
+def _serve(lifeline: Connection) -> None:
+    """Sets up a worker, which ends as soon as its parent has, even in the middle of a task."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    # Ctrl-C reaches every process of the terminal, but the parent alone decides what to keep.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _warm_up() -> None:

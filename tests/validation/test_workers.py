@@ -1,5 +1,8 @@
 import os
 import signal
+import subprocess
+import sys
+import threading
 import time
 from functools import partial
 
@@ -57,3 +60,43 @@ def test_a_worker_is_deaf_to_ctrl_c_from_its_start():
     with Crew([partial(signal.pthread_sigmask, signal.SIG_BLOCK, ())], workers=1) as crew:
         assert signal.SIGINT in crew.futures[0].result(timeout=60)
     assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, ())
+
+
+BUSY_CREW = """
+import os, time
+from formulab.validation.workers import Crew
+
+def busy():
+    print(os.getpid(), flush=True)
+    end = time.monotonic() + 120
+    while time.monotonic() < end:
+        pass
+
+with Crew([busy, busy], workers=2):
+    time.sleep(120)
+"""
+
+
+@pytest.mark.parametrize("end", [subprocess.Popen.kill, subprocess.Popen.terminate])
+def test_no_busy_worker_outlives_a_killed_run(end):
+    with subprocess.Popen([sys.executable, "-c", BUSY_CREW], stdout=subprocess.PIPE) as run:
+        workers = {int(run.stdout.readline()) for _ in range(2)}
+        end(run)
+        # Every process of the run holds the pipe, so it closes only when the last has gone.
+        run.communicate(timeout=10)
+    assert len(workers - {run.pid}) == 2
+
+
+def test_tasks_are_done_here_if_no_worker_can_start(monkeypatch):
+    tried, failures = threading.Event(), []
+
+    def full(*_, **__):
+        tried.set()
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("formulab.validation.workers.ProcessPoolExecutor", full)
+    monkeypatch.setattr(threading, "excepthook", failures.append)
+    with Crew([os.getpid], workers=1) as crew:
+        assert tried.wait(60)
+        crew.finish(lambda: False)
+    assert (crew.futures[0].result(), failures) == (os.getpid(), [])
