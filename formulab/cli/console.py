@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
@@ -18,8 +20,22 @@ if TYPE_CHECKING:
 
 
 def say(text: str) -> None:
-    # sys.stderr is looked up now, since a progress bar replaces it while it is drawn.
-    print(text, file=sys.stderr, flush=True)
+    try:
+        # sys.stderr is looked up now, since a progress bar replaces it while it is drawn.
+        print(text, file=sys.stderr, flush=True)
+    except OSError:
+        # A log on a full disk must not cost the search.
+        abandon(sys.stderr)
+
+
+def abandon(stream: TextIO) -> None:
+    """Discards what `stream` could not write, on which Python would fail once more as it exits."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def _say_why(text: str, error: BaseException) -> None:
+    say("\n".join([text, *getattr(error, "__notes__", ())]))
 
 
 def reporting(command: Callable[..., None]) -> Callable[..., None]:
@@ -32,10 +48,10 @@ def reporting(command: Callable[..., None]) -> Callable[..., None]:
             try:
                 command(*arguments, **options)
             except FormulabError as error:
-                say(f"Error: {error}")
+                _say_why(f"Error: {error}", error)
                 raise typer.Exit(2) from None
-            except KeyboardInterrupt:
-                say("Interrupted.")
+            except KeyboardInterrupt as error:
+                _say_why("Interrupted.", error)
                 raise typer.Exit(130) from None
 
     return run

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import itertools
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 FORMULA, REPORT, SIZES = "formula.json", "report.html", "sizes"
 # It is deleted after a complete run, so no folder of the user's may have this name.
 CHECKPOINT = ".formulab-checkpoint"
+_DRAFT = "report.part"
 
 
 class Saved(NamedTuple):
@@ -39,39 +39,73 @@ def check_writable(folder: Path) -> None:
 
 
 def save(discovery: Discovery, folder: str | os.PathLike[str]) -> Saved:
+    """The result is written beside an earlier one, and takes its place only once it is whole."""
     folder = Path(folder)
     with _writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as name:
-            stage = Path(name)
-            (stage / SIZES).mkdir()
-            for count, size in discovery.sizes.items():
-                size.formula.save(stage / SIZES / f"{count}.json")
-            discovery.formula.save(stage / FORMULA)
-            try:
-                (stage / REPORT).write_text(discovery.report(), encoding="utf-8")
-            except BaseException:
-                # The search may have taken hours, so its formula goes out even without a report.
-                (stage / REPORT).unlink(missing_ok=True)
-                _publish(stage, folder)
-                raise
+        stage = _new_folder(folder, "unfinished")
+    try:
+        with _writing(folder):
+            _write(discovery, stage)
             earlier = _publish(stage, folder)
+    except BaseException as error:
+        # The search may have taken hours, so its formula is kept even without the rest.
+        if kept := _salvage(stage, folder):
+            error.add_note(f"The new formula is kept as {kept}")
+        raise
     return Saved(folder / FORMULA, folder / REPORT, folder / SIZES, earlier)
 
 
+def _write(discovery: Discovery, stage: Path) -> None:
+    """The most precious comes first, in case the disk fills up."""
+    discovery.formula.save(stage / FORMULA)
+    for count, size in discovery.sizes.items():
+        size.formula.save(stage / SIZES / f"{count}.json")
+    draft = stage / _DRAFT
+    draft.write_text(discovery.report(), encoding="utf-8")
+    draft.replace(stage / REPORT)
+
+
 def _publish(stage: Path, folder: Path) -> Path | None:
-    """Only renames, so each file is whole, and is in one of the two places whenever the process may end."""
-    present = [name for name in (SIZES, REPORT, FORMULA) if os.path.lexists(folder / name)]
+    """Only renames, so each file is whole whenever the process may end. A failure undoes them all."""
     earlier = None
-    if present:
-        numbered = (folder / f"earlier-{number}" for number in itertools.count(1))
-        earlier = next(path for path in numbered if not os.path.lexists(path))
-        earlier.mkdir()
-        for name in present:
-            shutil.move(folder / name, earlier / name)
-    for path in list(stage.iterdir()):
-        path.replace(folder / path.name)
+    with ExitStack() as undo:
+
+        def move(source: Path, destination: Path) -> None:
+            for name in _parts(source):
+                (source / name).rename(destination / name)
+                undo.callback((destination / name).rename, source / name)
+
+        if _parts(folder):
+            earlier = _new_folder(folder, "earlier")
+            undo.callback(earlier.rmdir)
+            move(folder, earlier)
+        move(stage, folder)
+        stage.rmdir()
+        undo.pop_all()
     return earlier
+
+
+def _salvage(stage: Path, folder: Path) -> Path | None:
+    """Where the formula of a failed run is, if it was written. It displaces no earlier result."""
+    with suppress(OSError):
+        (stage / _DRAFT).unlink(missing_ok=True)
+        if not (stage / FORMULA).exists():
+            stage.rmdir()
+        elif not _parts(folder):
+            _publish(stage, folder)
+            return folder / FORMULA
+    return stage / FORMULA if FORMULA in _parts(stage) else None
+
+
+def _parts(folder: Path) -> list[str]:
+    return [name for name in (SIZES, REPORT, FORMULA) if os.path.lexists(folder / name)]
+
+
+def _new_folder(parent: Path, stem: str) -> Path:
+    numbered = (parent / f"{stem}-{number}" for number in itertools.count(1))
+    folder = next(path for path in numbered if not os.path.lexists(path))
+    folder.mkdir(parents=True)
+    return folder
 
 
 @contextmanager

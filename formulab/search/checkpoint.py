@@ -10,6 +10,7 @@ import hashlib
 import time
 import uuid
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -59,14 +60,16 @@ class Checkpoint:
         """Writes what was noted, unless the search has only just begun."""
         if self.folder is None or time.monotonic() < self._started + INTERVAL:
             return
+        draft = self.folder / f"{uuid.uuid4().hex}.unfinished"
         try:
             for key, numbers in self._unsaved.items():
                 self.folder.mkdir(parents=True, exist_ok=True)
-                draft = self.folder / f"{uuid.uuid4().hex}.unfinished"
                 draft.write_bytes(_sealed(key, numbers.astype("<f8").tobytes()))
                 draft.replace(self.folder / f"{key}.sweep")
         except OSError as error:
             # A full disk should cost the user the checkpoint, not the search.
+            with suppress(OSError):
+                draft.unlink()
             warnings.warn(
                 f"cannot save the progress in '{self.folder}' ({error.strerror}); the search goes on without",
                 stacklevel=2,
