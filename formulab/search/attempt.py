@@ -9,7 +9,7 @@ import numpy as np
 
 from descriptors.arrays import Array
 from descriptors.descriptor import Applied
-from descriptors.operators import DECAY, EXP
+from descriptors.operators import DECAY, EXP, LOG
 
 from ..dataset import Dataset
 from ..errors import PrototypeError
@@ -64,10 +64,13 @@ class Attempt(SubsetSearch):
             del terms[int(np.argmin(linear.without_each()[len(self.held) :]))]
 
     def _price(self, term: Term) -> float:
-        """An exponential inside the exponential shape is hard to read, and wild outside the data."""
-        inner = (part.operator for part in term.descriptor.walk() if isinstance(part, Applied))
-        nested = sum(operator in (EXP, DECAY) for operator in inner) * (self.prototype == EXPONENTIAL)
-        return super()._price(term) + _NESTED_EXPONENTIAL * nested
+        """In the exponential shape, all but a power law's logs prints inside exp: dear, and more so an exp."""
+        inner = [part.operator for part in term.descriptor.walk() if isinstance(part, Applied)]
+        if self.prototype != EXPONENTIAL or inner[:1] == [LOG] or not term.descriptor.names:
+            return super()._price(term)
+        return super()._price(term) + _NESTED_EXPONENTIAL * (
+            0.5 + sum(each in (EXP, DECAY) for each in inner)
+        )
 
     def entries(self) -> Iterator[Entry]:
         """The best formula of each size."""
