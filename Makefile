@@ -1,15 +1,21 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST ?= $(VENV)-lowest
+# Each test process gets one thread, or they would crowd each other.
+pytest = OMP_NUM_THREADS=1 $(1)/bin/pytest -n auto --maxprocesses 4
 
-.PHONY: run test lint bench
+.PHONY: run test test-lowest lint bench
 
 run: $(VENV)/.run
 	$(BIN)/formulab discover --example imfp
 
-# Each test process gets one thread, or they would crowd each other.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
+	$(call pytest,$(VENV))
+
+# The oldest libraries that pyproject.toml allows, on a processor without AVX-512.
+test-lowest: $(LOWEST)/.lowest
+	$(LOWEST)/bin/python .ci/without_avx512.py env $(call pytest,$(LOWEST))
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -33,3 +39,10 @@ $(VENV)/.run: pyproject.toml | $(BIN)/pip
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ $(VENV)/.run
+
+# uv keeps an installed version that satisfies a floor, so the environment starts empty.
+$(LOWEST)/.lowest: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST)/bin/python --resolution lowest-direct --editable '.[test]'
+	touch $@
