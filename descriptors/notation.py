@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
+from .meant import megagram_is_unlikely
 from .symbols import OWN, PREFIXED
 
 # The customary order: `kg m`, `N m`, `mol K`, `m s`. The angle is last, since `deg K` is a temperature.
 _LAST = ("g", "mol", "m", "Å", "s", "K", "deg")
 # Beside other symbols these would read as `m K` and `m s`.
 _WRITTEN_OUT = {"mK": "millikelvin", "ms": "millisecond"}
+_FRACTIONS = {"mass_fraction": "g/g", "mole_fraction": "mol/mol", "volume_fraction": "L/L"}
 _LATEX = str.maketrans(
     {
         "Å": r"\mathring{A}",
@@ -38,10 +40,14 @@ def _number(exponent: Fraction) -> str:
 
 
 def as_text(powers: Sequence[tuple[str, Fraction]]) -> str:
+    if len(powers) == 1 and powers[0][0] in _FRACTIONS and powers[0][1] == 1:
+        return _FRACTIONS[powers[0][0]]
     above: list[str] = []
     below: list[str] = []
     # `% mol` would read as mol%.
     written_out = _WRITTEN_OUT | ({"%": "percent"} if "mol" in dict(powers) else {})
+    # `Mg/L` would read as a slip for mg/L.
+    written_out |= {"Mg": "megagram"} if megagram_is_unlikely(powers) else {}
     for symbol, exponent in _ordered(powers):
         word = written_out.get(symbol, symbol) if len(powers) > 1 else symbol
         is_above = exponent > 0 or symbol == "10"

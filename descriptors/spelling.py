@@ -2,36 +2,36 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import unicodedata
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any
 
 from .errors import UnitError
-from .symbols import OWN, PREFIXED, SYMBOLS, listed, named
+from .meant import AMBIGUOUS, AmbiguousUnitError, Factor, in_context, symbol_meant, symbol_spelt
+from .symbols import listed, unprefixed
+
+__all__ = ["MAX_EXPONENT", "AmbiguousUnitError", "read_unit"]
 
 MAX_LENGTH = 300
 MAX_NESTING = 8
 MAX_EXPONENT = 100
 
-
-class AmbiguousUnitError(UnitError):
-    """The text is a unit, but scientists use it for more than one."""
-
-
-class Factor(NamedTuple):
-    word: str
-    exponent: Fraction
-
-
 _NO_UNIT = {"", "-", "--", "1", "none", "n/a", "dimensionless", "unitless", "no unit", "fraction", "ratio"}
 _CHARACTERS = str.maketrans("−–—‐⁄∕·⋅•∙{}[]", "----//....()()")
 # The sign in `wt% mol` has its basis already, and takes none from the next word.
 _BARE_PERCENT = "(?<!wt|at|ol)% ?"
-_PHRASES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in {
+
+
+def _compiled(phrases: dict[str, Any]) -> list[tuple[re.Pattern[str], Any]]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in phrases.items()]
+
+
+_PHRASES = _compiled(
+    {
+        r"\b([mc]?m|in|ft)(?: of)?[ .]?(?i:(hg)|h2o|wc)\b": lambda match: (
+            match[1] + ("Hg" if match[2] else "H2O")
+        ),
         r"(?:\b(?i:deg(?:rees?)?)[ ._]?|° ?|\bo)(?i:(c)(?:elsius|entigrade)?|(f)(?:ahrenheit)?|(k)(?:elvin)?)"
         r"(?![^\W\d])": lambda match: "°" + (match[1] or match[2] or match[3]).upper(),
         rf"\b(?:wt|weight|mass)\.? ?%|{_BARE_PERCENT}\(?(?:w/w|wt\b\.?)\)?": "wt%",
@@ -42,15 +42,31 @@ _PHRASES = [
         r"\bf\.u\b\.?|\bformula units?": "f.u.",
         r"\bunit cells?": "cell",
         r"\bdB ?\(A\)": "dBA",
-        r"\bmm Hg\b": "mmHg",
+        r"\b([kM])G[ .*-]Oe\b": r"\1GOe",
+        r"\b(?i:(metric|short|long)[ -]ton(?:ne)?s?)\b": lambda match: f"{match[1].lower()}_ton",
+        r"^r ?/ ?(?=min$|s$)": "rev/",
         r"\ba0(?![\d.])": "a_0",
         r"\bper\b": "/",
         r"\bsqrt": "√",
         r"^[x×] ?(?=1)": "",
         r"×": ".",
-    }.items()
-]
-_WORD = re.compile(r"own_\w+|a\.u\.|f\.u\.|a_0|(?:wt|at|mol|vol)%|Δ?°[CFKR]?|[%‰$€]|[^\W\d]+")
+    }
+)
+# Letter by letter these are products, such as N m^3 and g mol, which nobody means.
+_IDIOMS = _compiled(
+    {
+        r"\b([kM])(?=[NS]m\^?3(?!\d))": lambda match: {"k": "10^3 ", "M": "10^6 "}[match[1]],
+        r"\bNm\^?3(?!\d)|(?<=[ .*])Nm(?=\^?-3(?!\d))\^?-3": lambda match: (
+            "normal_cubic_metre" + "^-1" * ("-" in match[0])
+        ),
+        r"\bSm\^?3(?!\d)": "standard_cubic_metre",
+        r"(?!^k?gmol[\^(]*-)\b(k?)g-?mole?(?![^\W\d])": r"\1mol",
+        r"\bmÅ": "(10^-3 Å)",
+    }
+)
+_WORD = re.compile(
+    r"own_\w+|(?:[mc]?m|in|ft)H2O|a\.u\.|f\.u\.|a_0|(?:wt|at|mol|vol)%|Δ?°[CFKR]?|[%‰$€]|[^\W\d]+"
+)
 _POWER_OF_TEN = re.compile(r"1(?:\.0)?[eE]([+-]?\d{1,2})(?!\d)|1(0*)(?!\.?\d)|0\.(0*)1(?!\d)")
 _NUMBER = r"[+-]?\d{1,20}(?:\.\d{1,20})?"
 _EXPONENT = re.compile(
@@ -62,21 +78,13 @@ _JOINT = re.compile(r" ?([/*.]|-(?!\d)|) ?")
 # Symbols that people run together, as in `Nm`, `mPas` and `kJmol-1`.
 _LEADING = {"m", "g", "mol", "N", "Pa", "J", "eV", "cal", "W", "V", "A", "Ω", "S"}
 _TRAILING = {"m", "cm", "mm", "s", "K", "mol", "kg", "g", "L", "Å"}
-_AMBIGUOUS = {
-    "ppt": "parts per thousand (‰) or per trillion (10^-12)",
-    "ton": "a metric ton (t), a short_ton or a long_ton",
-    "tons": "metric tons (t), short_ton or long_ton",
-    "mil": "a thousandth of an inch (thou) or an angle (mrad)",
-    "kt": "a knot or a kilotonne",
-    "Cal": "cal or kcal",
-    "gm": "a gram (g) or a gram metre (g m)",
-    "mev": "meV or MeV",
-    "mpa": "mPa or MPa",
-}
 
 
-def read_unit(text: str) -> list[Factor]:
-    """The symbols in `text`, each with its exponent. All that follows a slash is below it."""
+def read_unit(text: str, literal: bool = False) -> list[Factor]:
+    """The symbols in `text`, each with its exponent. All that follows a slash is below it.
+
+    A `literal` reading takes each word as it is spelt, however unlikely that is.
+    """
     if len(text) > MAX_LENGTH:
         raise UnitError(f"the unit '{text[:30]}...' is longer than {MAX_LENGTH} characters")
     plain = re.sub(r"[⁺⁻]?[⁰¹²³⁴-⁹]+", r"^\g<0>", text.replace("º", "°").replace("˚", "°"))
@@ -84,14 +92,15 @@ def read_unit(text: str) -> list[Factor]:
     plain = " ".join(unicodedata.normalize("NFKC", plain).translate(_CHARACTERS).split())
     if plain.lower() in _NO_UNIT:
         return []
-    for pattern, replacement in _PHRASES:
-        plain = pattern.sub(replacement, plain)  # type: ignore[call-overload]
+    for pattern, replacement in _PHRASES + ([] if literal else _IDIOMS):
+        plain = pattern.sub(replacement, plain)
     reader = _Reader(plain, text)
     factors = reader.product(depth=0)
     if reader.rest:
         raise reader.stuck()
-    factors = _settle_milli(factors, plain, text)
-    return [Factor(_symbol(word, text), exponent) for word, exponent in factors]
+    if literal:
+        return [Factor(symbol_spelt(word, text), exponent) for word, exponent in factors]
+    return [Factor(symbol_meant(word, text), exponent) for word, exponent in in_context(factors, plain, text)]
 
 
 class _Reader:
@@ -153,49 +162,15 @@ class _Reader:
         return exponent
 
 
-def _base(symbol: str | None) -> str | None:
-    return PREFIXED[symbol][1] if symbol in PREFIXED else symbol
-
-
 def _run_together(word: str) -> list[str]:
     """`word` as two symbols, where it is not one and splits in one way only."""
-    if listed(word) or word in _AMBIGUOUS:
+    if listed(word) or word in AMBIGUOUS:
         return [word]
     splits = [
         [word[:cut], word[cut:]]
         for cut in range(1, len(word))
-        if word[cut:] in _TRAILING and _base(listed(word[:cut])) in _LEADING - {_base(word[cut:])}
+        if word[cut:] in _TRAILING and unprefixed(word[:cut]) in _LEADING - {unprefixed(word[cut:])}
     ]
     # `Wmm` is W mm and `Scm` is S cm; `amps` and `moles` are words.
     is_word = len(word) > 3 and word.endswith("s") and word[1:].islower() and not word.endswith("Pas")
     return splits[0] if len(splits) == 1 and not is_word else [word]
-
-
-def _settle_milli(factors: list[Factor], plain: str, text: str) -> list[Factor]:
-    """Decides whether the m of `mK` and `ms` is milli or a metre."""
-    above = {_base(listed(word)) for word, exponent in factors if exponent > 0} - {"10"}
-    below = {_base(listed(word)) for word, exponent in factors if exponent < 0}
-    settled = []
-    for word, exponent in factors:
-        if word == "mK" and exponent < 0 and "W" in above:
-            settled += [Factor("m", Fraction(-1)), Factor("K", exponent)]
-            continue
-        if word == "mK" and (above if exponent < 0 else "W" in below):
-            raise AmbiguousUnitError(f"in the unit '{text}', write 'm K' or 'millikelvin' for 'mK'")
-        if word == "ms" and exponent < 0 and ("g" in above or re.search(r"ms[ ^*(]*-", plain)):
-            raise AmbiguousUnitError(f"in the unit '{text}', write 'm s' or 'millisecond' for 'ms'")
-        settled.append(Factor(word, exponent))
-    return settled
-
-
-def _symbol(word: str, text: str) -> str:
-    if word in _AMBIGUOUS:
-        raise AmbiguousUnitError(f"the unit '{word}' may be {_AMBIGUOUS[word]}; write one of those")
-    if OWN.fullmatch(word):
-        return word
-    if symbol := listed(word) or named(word):
-        return symbol
-    by_case = sorted(symbol for symbol in SYMBOLS if symbol.lower() == word.lower())
-    close = by_case or difflib.get_close_matches(word, sorted(SYMBOLS), n=1, cutoff=0.75)
-    hint = f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
-    raise UnitError(f"unknown unit '{word}'" + (f" in '{text}'" if word != text else "") + hint)

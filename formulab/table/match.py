@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from descriptors.arrays import Array
-from descriptors.symbols import PERCENTAGES
 from descriptors.units import Unit
-from formulab.errors import DimensionError, TableError
+from formulab.errors import DimensionError, TableError, UnitError
 
 from .headers import join_header, split_brackets, split_header
 from .names import tidy, unknown_name
+from .notices import warn
+from .quantities import as_rows, unpack
 
 
 def match_columns(X: Any, wanted: Mapping[str, Unit]) -> dict[str, Array]:
@@ -21,21 +22,26 @@ def match_columns(X: Any, wanted: Mapping[str, Unit]) -> dict[str, Array]:
 
     `X` is a DataFrame, a mapping of headers to values, or an array with the wanted columns in order.
     A table's header must give the unit that a column needs. A mapping's bare name is in that unit.
+    A pint quantity is in its own unit, and a masked value is a gap.
     """
     is_table = hasattr(X, "columns") and any(isinstance(header, str) for header in X.columns)
     if not is_table and not isinstance(X, Mapping):
-        return _by_position(X, list(wanted))
+        return _by_position(X, wanted)
     keys = list(X.columns if is_table else X)
-    matched = {}
+    matched, spelt = {}, as_spelt(keys, wanted)
     for name, goal in wanted.items():
-        key, unit = _find(name, keys)
-        values, in_cells = _numbers(X[key], name)
-        if unit is None and is_table and goal.powers and not in_cells:
+        key, unit = _find(name, keys, spelt)
+        cells, carried = unpack(X[key], name)
+        values, in_cells = _numbers(cells, name)
+        if carried is not None:
+            unit = carried
+        elif in_cells and (unit is None or not unit.powers):
+            unit = Unit.parse(in_cells)
+        elif unit is None and is_table and goal.powers:
             raise DimensionError(
                 f"column '{name}' has no unit; name it '{join_header(name, goal)}' or the like"
             )
-        unit = Unit.parse(in_cells) if in_cells and (unit is None or not unit.powers) else unit
-        matched[name] = _convert(name, values, unit or goal, goal)
+        matched[name] = converted(name, values, unit or goal, goal)
     try:
         return dict(zip(matched, np.broadcast_arrays(*matched.values()), strict=True))
     except ValueError:
@@ -43,13 +49,36 @@ def match_columns(X: Any, wanted: Mapping[str, Unit]) -> dict[str, Array]:
         raise TableError(f"the columns differ in length: {shapes}") from None
 
 
-def _find(name: str, keys: list[Any]) -> tuple[Any, Unit | None]:
+def as_spelt(headers: Iterable[Any], wanted: Mapping[str, Unit]) -> dict[Any, Unit]:
+    """The headers that spell just the wanted unit, though they would be refused or read otherwise.
+
+    A saved formula may hold such a reading, `t/Ha` as t/hartree, and must still take its own table.
+    """
+    found = {}
+    for header in headers:
+        name, bracket, text = split_brackets(tidy(header))
+        goal = wanted.get(name) if bracket else None
+        if goal and _means(text, goal, literal=True) and not _means(text, goal, literal=False):
+            warn(f"column '{name}': '{text}' is taken to be the formula's own unit, [{goal}]")
+            found[header] = goal
+    return found
+
+
+def _means(text: str, unit: Unit, literal: bool) -> bool:
+    try:
+        reading = Unit.parse(text, literal)
+        return reading == unit or (not literal and reading.factor_to(unit) == 1)
+    except (UnitError, DimensionError):
+        return False
+
+
+def _find(name: str, keys: list[Any], spelt: Mapping[Any, Unit]) -> tuple[Any, Unit | None]:
     """The key of the column `name`, and its unit if it gives one. Other columns' units are not read."""
     found: list[tuple[Any, Unit | None]] = [(key, None) for key in keys if tidy(key) == tidy(name)]
     for key in keys:
         stem, bracket, _ = split_brackets(tidy(key))
         if bracket and stem == tidy(name) and not (found and bracket == "("):
-            read_name, unit = split_header(key)
+            read_name, unit = (stem, spelt[key]) if key in spelt else split_header(key)
             found += [(key, unit)] * (read_name == stem)
     if not found:
         raise TableError(unknown_name(name, (split_brackets(tidy(key))[0] for key in keys)))
@@ -72,24 +101,28 @@ def _numbers(cells: Any, name: str) -> tuple[Array, str]:
     return numbers.values.reshape(values.shape), numbers.suffix
 
 
-def _convert(name: str, values: Array, unit: Unit, goal: Unit) -> Array:
+def converted(name: str, values: Array, unit: Unit, goal: Unit) -> Array:
+    """The readings of the column `name` in the unit `goal`."""
     if unit == goal:
         return values
-    ours, theirs = ({symbol for symbol, _ in side.powers} for side in (goal, unit))
-    # Equal dimensions hide a composition between wt% and at%, and a factor of 2 pi between Hz and rad/s.
-    other_basis = all(side & {*PERCENTAGES[1:]} for side in (ours, theirs))
-    angles = [bool(side & {"rad", "mrad", "deg"}) for side in (ours, theirs)]
-    if unit.dimension != goal.dimension or other_basis or (angles[0] != angles[1] and goal.dimension):
-        need = f"[{goal}]" if goal.powers else "no unit"
-        raise DimensionError(
-            f"column '{name}' is in [{unit}], which does not convert to the formula's {need}"
-        )
-    return unit.convert(values, goal)
-
-
-def _by_position(X: Any, names: list[str]) -> dict[str, Array]:
+    need = f"[{goal}]" if goal.powers else "no unit"
+    refusal = f"column '{name}' is in [{unit}], which does not convert to the formula's {need}"
+    angles = [side.rotation.get("radian", 0) + side.rotation.get("turn", 0) for side in (unit, goal)]
+    # A rate in 1/s may count turns or radians.
+    is_open = angles[0] != angles[1] and "radian" in unit.rotation | goal.rotation and goal.dimension
+    if unit.dimension != goal.dimension or is_open:
+        raise DimensionError(refusal)
     try:
-        values = np.asarray(X)
+        return unit.convert(values, goal)
+    except DimensionError as error:
+        raise DimensionError(f"{refusal}: {str(error).rpartition(': ')[2]}") from None
+
+
+def _by_position(X: Any, wanted: Mapping[str, Unit]) -> dict[str, Array]:
+    names = list(wanted)
+    cells, unit = unpack(X, "X")
+    try:
+        values = as_rows(cells)
     except ValueError:
         raise TableError("the rows of X differ in length") from None
     if values.ndim == 1 and len(names) == 1:
@@ -107,6 +140,8 @@ def _by_position(X: Any, names: list[str]) -> dict[str, Array]:
         raise TableError(
             f"X has the shape {values.shape}, but needs rows with the columns {', '.join(names)}"
         )
-    return {
-        name: _numbers(values[:, position], name)[0] for name, position in zip(names, positions, strict=True)
-    }
+    matched = {}
+    for (name, goal), position in zip(wanted.items(), positions, strict=True):
+        column, carried = unpack(values[:, position], name)
+        matched[name] = converted(name, _numbers(column, name)[0], unit or carried or goal, goal)
+    return matched

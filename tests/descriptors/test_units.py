@@ -4,6 +4,7 @@ import subprocess
 import sys
 from fractions import Fraction
 
+import pint
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -11,7 +12,9 @@ from hypothesis import strategies as st
 from descriptors import DimensionError, Unit, UnitError
 from descriptors.spelling import AmbiguousUnitError
 from descriptors.strategies import units
-from descriptors.symbols import ALIASES, KNOWN, SYMBOLS, registry
+from descriptors.symbols import ALIASES, PREFIXED, SYMBOLS
+
+PINT = pint.UnitRegistry()
 
 # As a scientist writes it, and as pint must be told.
 SPELLINGS = {
@@ -62,11 +65,47 @@ SPELLINGS = {
     "°": "degree",
     "mol/l": "molar",
     "-": "",
+    "cmHg": "10 * mmHg",
+    "cm Hg": "10 * mmHg",
+    "mm of Hg": "mmHg",
+    "cmH₂O": "98.0665 * Pa",
+    "mm H2O": "9.80665 * Pa",
+    "inH2O": "249.08891 * Pa",
+    "MJy/sr": "1e-20 * W/m**2/Hz",
+    "uJy": "1e-32 * W/m**2/Hz",
+    "kilogauss": "0.1 * T",
+    "milligauss": "1e-7 * T",
+    "Mx": "1e-8 * Wb",
+    "kilooersted": "1e6/4/pi * A/m",
+    "MGOe": "100/4/pi * kJ/m**3",
+    "MG·Oe": "100/4/pi * kJ/m**3",
+    "statvolt": "299.792458 * V",
+    "t/Ha": "t/hectare",
+    "kg/Ha/yr": "kg/hectare/yr",
+    "Ha/bohr": "hartree/bohr",
+    "Ha/atom": "hartree",
+    "Mg/ha": "t/hectare",
+    "mb/sr": "millibarn",
+    "mbarn": "millibarn",
+    "bbl/day": "oil_barrel/day",
+    "metric tons": "t",
+    "short tons": "2000 * lb",
+    "kilocalories": "kcal",
+    "Mpa": "MPa",
+    "khz": "kHz",
+    "mohm": "milliohm",
+    "g/gmol": "g/mol",
+    "kJ/kgmol K": "J/mol/K",
+    "gmol-1": "g/mol",
+    "kgs-1": "kg/s",
+    "Nm-3": "N/m**3",
+    "mÅ": "0.1 * pm",
+    "r/min": "1/min",
 }
 
 
 def assert_means(unit, pint_text):
-    expected = registry().Quantity(1.0, pint_text).to_base_units()
+    expected = (PINT(pint_text) if " * " in pint_text else PINT.Quantity(1.0, pint_text)).to_base_units()
     assert dict(unit.dimension) == dict(expected.dimensionality)
     assert unit.scale + unit.offset == pytest.approx(expected.magnitude, rel=1e-12, abs=0)
 
@@ -76,15 +115,25 @@ def test_spellings_are_read_as_meant(text, meant):
     assert_means(Unit.parse(text), meant)
 
 
-def test_symbols_agree_with_pint_unless_it_is_known_to_misread_them():
-    misread = {"pH", "G", "Oe", "rpm", "cycle", "molecule", "particle", "μB", "10"}
-    compared = 0
-    for symbol in sorted(SYMBOLS - misread):
-        is_opaque = symbol in KNOWN and f"[{symbol}]" in KNOWN[symbol].dimension
-        if symbol.isalpha() and not is_opaque and symbol[1:] not in ("G", "Oe") and symbol in registry():
-            assert_means(Unit.parse(symbol), symbol)
-            compared += 1
-    assert compared > 250
+def test_a_prefix_means_its_power_of_ten():
+    powers = dict(zip("afpnμmcdhkMGTP", (-18, -15, -12, -9, -6, -3, -2, -1, 2, 3, 6, 9, 12, 15), strict=True))
+    for symbol, (prefix, base) in PREFIXED.items():
+        assert Unit.parse(symbol).factor_to(Unit.parse(base)) == pytest.approx(
+            10.0 ** powers[prefix], abs=0
+        ), symbol
+
+
+def test_every_symbol_has_a_meaning():
+    assert [symbol for symbol in SYMBOLS if not 1e-75 < Unit.parse(symbol).scale < 1e75] == []
+
+
+def test_every_word_of_pint_is_refused_or_reads_back():
+    units = []
+    for word in PINT:
+        with contextlib.suppress(UnitError):
+            units.append(Unit.parse(word))
+    assert len(units) > 500
+    assert [unit for unit in units if Unit.parse(str(unit)) != unit] == []
 
 
 def test_every_symbol_and_alias_parses_to_itself():
@@ -117,7 +166,25 @@ def test_magnetic_units_convert_to_si():
 
 
 @pytest.mark.parametrize(
-    "text", ["ms-1", "kg/ms", "mK/W", "kg/m*s", "J/mol K-1", "ppt", "ton", "mev", "gm/cc"]
+    "text",
+    [
+        *(
+            "ms-1",
+            "kg/ms",
+            "mK/W",
+            "W/Km",
+            "kg/m*s",
+            "J/mol K-1",
+            "ppt",
+            "gm/cc",
+            "kgs",
+            "kms/h",
+            "Mg/L",
+            "Mg/kg",
+        ),
+        *("ton", "Tons", "kilotons", "mil", "mils", "Mils/yr", "barrels", "Barrels/day", "rads", "grad"),
+        *("Cal", "Calories", "mev", "mhz", "mpa", "Mpa s", "Mpa·s", "mb"),
+    ],
 )
 def test_ambiguous_units_are_refused(text):
     with pytest.raises(AmbiguousUnitError):
@@ -125,7 +192,22 @@ def test_ambiguous_units_are_refused(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["eVV", "9**9**9", "m^9^9", "m^999", "Gpc^99", "3 m", "(m", "m/", "Gs", "m" * 400]
+    "text",
+    [
+        "eVV",
+        "9**9**9",
+        "m^9^9",
+        "m^999",
+        "Gpc^99",
+        "3 m",
+        "(m",
+        "m/",
+        "Gs",
+        "shots",
+        "poles",
+        "sigma",
+        "m" * 400,
+    ],
 )
 def test_other_text_is_refused(text):
     with pytest.raises(UnitError):
@@ -184,6 +266,6 @@ def test_latex_compiles(program, tmp_path):
     assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
 
 
-def test_si_units_do_not_load_pint():
+def test_reading_a_usual_unit_does_not_load_pint():
     code = "import sys, descriptors as d; d.Unit.parse('kJ/mol K'); sys.exit('pint' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
