@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,14 +12,30 @@ from descriptors.descriptor import Variable, variable
 from descriptors.units import Unit
 
 
+class Role(NamedTuple):
+    """What a column is for: target, input, group, sigma, weight or unused. `reason` says why it is no input."""
+
+    name: str
+    reason: str = ""
+
+
 @dataclass(frozen=True)
 class Target:
-    """A column to predict, in its own unit. With `classes`, the values are positions in that tuple."""
+    """A column to predict, in its own unit.
+
+    Attributes:
+        classes: If there are any, the values are positions in this tuple.
+        sigma: Each value's standard deviation in the same unit, with NaN for gaps; or None.
+    """
 
     name: str
     unit: Unit
     values: Array
     classes: tuple[Any, ...] = ()
+    sigma: Array | None = None
+
+    def take(self, rows: Array) -> Target:
+        return replace(self, values=self.values[rows], sigma=None if self.sigma is None else self.sigma[rows])
 
 
 @dataclass(frozen=True)
@@ -31,7 +47,10 @@ class Dataset:
         inputs: The columns that descriptors may use.
         weights: Positive; a row of weight 2 counts twice in the loss.
         groups: Each row's position in `group_labels`, or None.
+        replicates: Without groups, a number that the rows with identical inputs share; None if none do.
         row_labels: What messages and plots call each row.
+        roles: Those of all the table's columns.
+        grouping: Which rows are held out together, in words.
     """
 
     columns: dict[str, Array]
@@ -42,6 +61,9 @@ class Dataset:
     row_labels: Array
     groups: Array | None = None
     group_labels: tuple[str, ...] = ()
+    replicates: Array | None = None
+    roles: dict[str, Role] = field(default_factory=dict)
+    grouping: str = ""
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -59,10 +81,11 @@ class Dataset:
 
     @property
     def blocks(self) -> Array:
-        """What stays whole in a fold, numbered from 0 by first appearance: groups, or else single rows."""
-        if self.groups is None:
+        """What stays whole in a fold, numbered from 0 by first appearance: groups, replicates or rows."""
+        together = self.replicates if self.groups is None else self.groups
+        if together is None:
             return np.arange(len(self))
-        _, first, codes = np.unique(self.groups, return_index=True, return_inverse=True)
+        _, first, codes = np.unique(together, return_index=True, return_inverse=True)
         return np.argsort(np.argsort(first))[codes]
 
     def take(self, rows: Array) -> Dataset:
@@ -70,8 +93,9 @@ class Dataset:
         return replace(
             self,
             columns={name: values[rows] for name, values in self.columns.items()},
-            targets=tuple(replace(target, values=target.values[rows]) for target in self.targets),
+            targets=tuple(target.take(rows) for target in self.targets),
             weights=self.weights[rows],
             row_labels=self.row_labels[rows],
             groups=None if self.groups is None else self.groups[rows],
+            replicates=None if self.replicates is None else self.replicates[rows],
         )

@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, column_or_1d
@@ -18,36 +19,53 @@ from descriptors import Descriptor, Operator
 from descriptors.arrays import Array
 
 from .dataset import Dataset
+from .discovery.job import mentions, with_settings
 from .errors import TableError
 from .fitting.finish import to_formula
 from .fitting.loss import LOSSES
 from .fitting.prototype import Prototype
 from .selection import select
 from .settings import Settings
-from .table.frames import input_frame
+from .table.frames import input_frame, target_columns
+from .table.headers import join_header
+from .table.match import match_columns
 from .table.prepare import from_arrays
-from .table.suspects import without_constants
 
 
 class FormulaEstimator(BaseEstimator):
-    """What the regressor and the classifier share. Their parameters are the fields of `Settings`."""
+    """What the regressor and the classifier share. Their parameters are the roles and `Settings`."""
 
     # Without its groups, a search under cross-validation would take the rows of one group as independent.
     __metadata_request__fit: ClassVar = {"groups": True}
 
-    def job(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> tuple[Dataset, Settings]:
+    def job(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, sigma: Any = None
+    ) -> tuple[Dataset, Settings]:
         """The data and settings that `fit` searches with."""
-        data = from_arrays(X, y, groups=groups, sample_weight=sample_weight)
-        return self._with_settings(data, self.get_params(deep=False))
+        options = self.get_params(deep=False)
+        group, inputs = options.pop("group"), options.pop("inputs")
+        options.pop("class_weight", None)
+        data = from_arrays(
+            X,
+            y,
+            groups=group if groups is None else groups,
+            sample_weight=sample_weight,
+            sigma=sigma,
+            inputs=inputs,
+            classify=is_classifier(self),
+            mentions=mentions(options),
+        )
+        return with_settings(data, options, inputs)
 
-    @staticmethod
-    def _with_settings(data: Dataset, options: dict[str, Any]) -> tuple[Dataset, Settings]:
-        settings = Settings.for_data(data, **options)
-        return without_constants(data, keep=settings.asked_for), settings
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, sigma: Any = None) -> Self:
+        """Finds the formula. `formulab.validate` adds its held-out error, stability and intervals.
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        """Finds the formula. `formulab.validate` adds its held-out error, stability and intervals."""
-        data, settings = self.job(X, y, groups, sample_weight)
+        Args:
+            groups: A label for each row. It overrides the parameter `group`.
+            sigma: The standard deviations of y, or the name of their column in X.
+        """
+        data, settings = self.job(X, y, groups, sample_weight, **({} if sigma is None else {"sigma": sigma}))
+        self.roles_ = {name: role.name for name, role in data.roles.items()}
         selection, loss = select(data, settings), LOSSES[settings.loss]
         self.formulas_ = {size: to_formula(model, data, loss) for size, model in selection.by_size.items()}
         self.formula_ = self.formulas_[selection.size]
@@ -86,9 +104,11 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
     """Finds a short, dimensionally sound formula for a number. None means that it is chosen for you.
 
     X is a DataFrame with headers such as `density [g/cm^3]`, or an array. `Settings` describes the
-    parameters; `prototype`, `force` and `descriptors` may also be given as text.
+    parameters; `prototype`, `force` and `descriptors` may also be given as text. `group` and `inputs` are
+    those of `discover`: by default the rows that belong together are found, also from labels in X.
 
     Attributes:
+        roles_: What each column was taken for.
         formula_: The recommended `Formula`.
         formulas_: The best formula for each number of terms.
         n_candidates_: How many descriptors the search weighed.
@@ -104,6 +124,8 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         max_seconds: float | None = None,
         n_jobs: int | None = None,
         *,
+        group: str | bool | None = None,
+        inputs: Sequence[str] = (),
         prototype: Prototype | str | None = None,
         force: Sequence[Descriptor | str] = (),
         bar: Sequence[str] = (),
@@ -119,6 +141,8 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         self.complexity_penalty = complexity_penalty
         self.max_seconds = max_seconds
         self.n_jobs = n_jobs
+        self.group = group
+        self.inputs = inputs
         self.prototype = prototype
         self.force = force
         self.bar = bar
@@ -127,10 +151,30 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         self.scheduler = scheduler
         self.checkpoint = checkpoint
 
-    def job(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> tuple[Dataset, Settings]:
+    def job(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, sigma: Any = None
+    ) -> tuple[Dataset, Settings]:
         if self.method == "lasso" and isinstance(y, np.ndarray):
             y = column_or_1d(y, warn=True)
-        return super().job(X, y, groups, sample_weight)
+        return super().job(X, y, groups, sample_weight, sigma)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R². A `y` that states its unit is converted to the formula's."""
+        predicted, outputs = self.predict(X), self.formula_.outputs
+        columns = target_columns(y, len(predicted), (), classify=False)
+        if len(columns) != len(outputs):
+            raise TableError(f"y has {len(columns)} columns, but the formula predicts {len(outputs)}")
+        by_name = {column.name: column for column in columns}
+        if by_name.keys() == {output.name for output in outputs}:
+            columns = [by_name[output.name] for output in outputs]
+        true = {
+            join_header(output.name, column.unit) if column.unit and column.unit.powers else output.name: (
+                column.values
+            )
+            for output, column in zip(outputs, columns, strict=True)
+        }
+        converted = match_columns(true, {output.name: output.unit for output in outputs})
+        return float(r2_score(np.transpose([*converted.values()]), predicted, sample_weight=sample_weight))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -153,6 +197,8 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
         max_seconds: float | None = None,
         n_jobs: int | None = None,
         *,
+        group: str | bool | None = None,
+        inputs: Sequence[str] = (),
         class_weight: str | dict[Any, float] | None = None,
         force: Sequence[Descriptor | str] = (),
         bar: Sequence[str] = (),
@@ -166,6 +212,8 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
         self.complexity_penalty = complexity_penalty
         self.max_seconds = max_seconds
         self.n_jobs = n_jobs
+        self.group = group
+        self.inputs = inputs
         self.class_weight = class_weight
         self.force = force
         self.bar = bar
@@ -174,17 +222,18 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
         self.scheduler = scheduler
         self.checkpoint = checkpoint
 
-    def job(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> tuple[Dataset, Settings]:
+    def job(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, sigma: Any = None
+    ) -> tuple[Dataset, Settings]:
         labels = y if y is None or isinstance(y, pd.Series | pd.DataFrame) else column_or_1d(y, warn=True)
-        data = from_arrays(X, labels, groups=groups, sample_weight=sample_weight, classify=True)
-        options = self.get_params(deep=False)
-        if (wanted := options.pop("class_weight")) is not None:
+        data, settings = super().job(X, labels, groups, sample_weight, sigma)
+        if (wanted := self.class_weight) is not None:
             codes, classes = data.target.values.astype(int), np.array(data.target.classes)
             factors = compute_class_weight(
                 wanted, classes=classes, y=classes[codes], sample_weight=data.weights
             )
             data = replace(data, weights=data.weights * factors[codes])
-        return self._with_settings(data, options)
+        return data, settings
 
     @property
     def classes_(self) -> Array:

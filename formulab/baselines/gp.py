@@ -58,15 +58,20 @@ class GaussianProcess:
         weights = np.ones(count) if sample_weight is None else np.asarray(sample_weight, dtype=float)
         codes = np.arange(count) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
         _check_rows(points, target, weights, codes)
+        rows = Rows(points, target, weights, codes)
+        if self.kernel is None:
+            # Repeats that agree closely would pass for proof that there is no noise between the points either.
+            rows = rows.merged(grouped=int(codes.max()) + 1 < count)
+        count, grouped = len(rows.target), len(np.unique(rows.groups)) < len(rows.target)
         # Only the ratios of weights matter to a tuned kernel, and the bounds on its noise presume about 1.
-        typical = weights.mean()
-        rows = Rows(points, target, weights / typical, codes)
+        typical = rows.weights.mean()
+        rows = replace(rows, weights=rows.weights / typical)
         rows = self._centred(rows if Grid.find(rows) else rows.sample(MOST_ROWS))
         grid = Grid.find(rows)
 
         if self.kernel is None:
             sample = rows.sample(TUNING_ROWS) if grid is None else grid.sample(TUNING_SIDE)
-            kernel = tune(sample, spreads(rows.points), grouped=int(codes.max()) + 1 < count)
+            kernel = tune(sample, spreads(rows.points), grouped)
         else:
             kernel = replace(self.kernel, noise=self.kernel.noise / typical)
         self.kernel_ = replace(kernel, noise=kernel.noise * typical)

@@ -11,6 +11,7 @@ from scipy.linalg.lapack import dpotri
 
 from descriptors.arrays import Array
 
+from ..table.partitions import by_all, first_rows
 from .kernel import Kernel, correlation, length_slopes
 
 
@@ -31,6 +32,15 @@ class Rows:
     def sample(self, most: int) -> Rows:
         rows = spread_sample(len(self.target), most)
         return Rows(self.points[rows], self.target[rows], self.weights[rows], self.groups[rows])
+
+    def merged(self, grouped: bool) -> Rows:
+        """Identical points, of one group if `grouped`, as one row with their mean and their total weight."""
+        parts = by_all([*self.points.T, self.groups if grouped else np.zeros(len(self.target))])
+        first, weights = first_rows(parts), np.bincount(parts, self.weights)
+        if len(first) == len(parts):
+            return self
+        target = np.bincount(parts, self.weights * self.target) / weights
+        return Rows(self.points[first], target, weights, self.groups[first])
 
     @cached_property
     def same_group(self) -> Array:

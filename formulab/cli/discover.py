@@ -14,7 +14,21 @@ import typer
 
 from ..errors import FormulabError
 from .console import progress_bar, say
-from .options import Decimal, Encoding, Sheet, Symbols, Units, is_model, load_model, option, pairs
+from .options import (
+    ColumnNames,
+    Decimal,
+    Dimensions,
+    Encoding,
+    Sheet,
+    Skip,
+    Symbols,
+    Units,
+    is_model,
+    load_model,
+    option,
+    pairs,
+    read,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,8 +52,15 @@ def discover(
     ] = None,
     example: Annotated[str | None, option("--example", "imfp", "Run on the bundled mean free paths.")] = None,
     group: Annotated[
-        str | None, option("--group", "NAME", "Rows that share this are held out together.")
+        str | None, option("--group", "NAME", "Rows that share this are held out together. Default: found.")
     ] = None,
+    no_group: Annotated[
+        bool, typer.Option("--no-group", help="Rows are independent, whatever the table suggests.")
+    ] = False,
+    inputs: Annotated[
+        Names, option("--input", "NAME", "An input, whatever it looks like. Repeatable.")
+    ] = None,
+    sigma: Annotated[Names, option("--sigma", "NAME", "The target's standard deviations.")] = None,
     ignore: Annotated[Names, option("--ignore", "NAME", "A column that is no input. Repeatable.")] = None,
     weight: Annotated[str | None, option("--weight", "NAME", "A column of row weights.")] = None,
     classify: Annotated[
@@ -81,16 +102,21 @@ def discover(
     unit: Units = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encoding = None,
+    skip: Skip = 0,
+    names: ColumnNames = None,
+    dimension: Dimensions = None,
 ) -> None:
     """Find a formula for a column, validate it, and write formula.json and report.html."""
     start = time.monotonic()
     from ..discovery import run
     from ..discovery.files import CHECKPOINT, check_writable
-    from ..table.read import read_table
 
+    if group and no_group:
+        raise FormulabError("give either --group or --no-group, not both")
     check_writable(out)
-    given: dict[str, Any] = {"target": target, "group": group, "ignore": ignore, "weight": weight}
+    given: dict[str, Any] = {"target": target, "group": False if no_group else group, "ignore": ignore}
+    given |= {"inputs": inputs, "sigma": sigma, "weight": weight}
     given |= {"classify": classify, "max_terms": terms, "size": size, "depth": depth, "method": method}
     given |= {"loss": loss, "complexity_penalty": penalty, "prototype": prototype, "force": force, "bar": bar}
     given |= {"cv": cv, "n_jobs": jobs, "scheduler": scheduler, "checkpoint": out / CHECKPOINT}
@@ -107,13 +133,18 @@ def discover(
         raise FormulabError("give a table and its --target, or try: formulab discover --example imfp")
     else:
         with run.noting_warnings() as notes:
-            units = pairs(unit, "--unit")
-            rows = read_table(
-                table, units=units, sheet=sheet, decimal=decimal, encoding=encoding, ignore=unused
+            rows = read(
+                table,
+                unit=unit,
+                sheet=sheet,
+                decimal=decimal,
+                encoding=encoding,
+                skip=skip,
+                names=names,
+                dimension=dimension,
+                ignore=unused,
             )
     _describe(rows, unused)
-    if "target" not in job:
-        raise FormulabError("name the column to predict with --target")
     if seconds is not None:
         left = seconds - (time.monotonic() - start) - _REPORT_TIME
         job["max_seconds"] = round(max(left, seconds / 3), 2) if seconds > 0 else seconds

@@ -82,6 +82,11 @@ class Discovery:
         scores = self.validation.baselines if self.validation else {}
         return {name: score.error for name, score in scores.items()}
 
+    @property
+    def roles(self) -> dict[str, str]:
+        """Each column's role: target, input, group, sigma, weight or unused."""
+        return {name: role.name for name, role in self.data.roles.items()}
+
     def report(self) -> str:
         """The text of report.html."""
         from ..report.document import report_page
@@ -106,6 +111,8 @@ class Discovery:
             **_errors(self.train, validation.score if validation else None),
             "baselines": {name: _finite(error) for name, error in self.baselines.items()},
             "rows": len(self.data),
+            "roles": self.roles,
+            "grouping": self.data.grouping,
             "folds": len(validation.terms) if validation else 0,
             "heldout_undefined": len(validation.score.undefined) if validation else None,
             "interrupted": self.interrupted,

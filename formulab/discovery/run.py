@@ -13,12 +13,11 @@ import pandas as pd
 
 from ..formula.formula import Formula
 from ..outcome import Progress
-from ..settings import Settings
-from ..table.names import find_name
+from ..table.names import as_names, find_name
 from ..table.notices import TableWarning
 from ..table.prepare import describe_columns, prepare
 from ..table.read import read_table
-from ..table.suspects import without_constants
+from .job import mentions, with_settings
 from .result import Discovery
 from .study import study
 
@@ -28,11 +27,13 @@ if TYPE_CHECKING:
 
 def discover(
     table: pd.DataFrame | str | os.PathLike[str],
-    target: str | Sequence[str],
+    target: str | Sequence[str] | None = None,
     *,
-    group: str | None = None,
+    group: str | bool | None = None,
     ignore: Collection[str] = (),
+    inputs: Collection[str] = (),
     weight: str | None = None,
+    sigma: str | Sequence[str] | None = None,
     classify: bool | None = None,
     compare: Sequence[Formula | str] = (),
     size: int | None = None,
@@ -45,10 +46,13 @@ def discover(
 
     Args:
         table: A DataFrame with headers such as `E [eV]`, or the path of a table.
-        target: The name of a column of numbers or labels, or several names.
-        group: A column whose equal values stay together in every fold.
+        target: The name of a column of numbers or labels, or several names. A SISSO table names its own.
+        group: A column whose equal values stay together in every fold. By default, the rows that belong
+            together are found. False takes all rows as independent.
         ignore: Columns that are no inputs. A prototype may still use them.
+        inputs: Columns that are inputs, whatever their names or their gaps suggest.
         weight: A column of row weights.
+        sigma: The column of the target's standard deviations, or one for each target.
         classify: By default, a target of labels or of only 0 and 1 is classified.
         compare: Formulas of your own to score. In a text, a name that is no column is fitted.
         size: Takes the formula of this many terms instead of the recommended one.
@@ -58,22 +62,28 @@ def discover(
         settings: The fields of `Settings`, such as `max_terms`, `loss` and `prototype`. Prototypes and
             terms may be text. Here `max_seconds` bounds all searches together.
     """
-    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
-    unused = [*ignore, group] if group else ignore
+    unused = [*as_names(ignore), *as_names(group)]
+    roles: dict[str, Any] = {
+        "group": group,
+        "weight": weight,
+        "sigma": sigma,
+        "inputs": inputs,
+        "ignore": ignore,
+    }
     with noting_warnings() as notes:
         if not isinstance(table, pd.DataFrame):
             table = read_table(table, ignore=unused)
-        data = prepare(table, target, group=group, ignore=ignore, weight=weight, classify=classify)
-        job = Settings.for_data(data, **settings)
-        data = without_constants(data, keep=job.asked_for)
+        data = prepare(table, target, classify=classify, mentions=mentions(settings, compare), **roles)
+        data, job = with_settings(data, settings, inputs)
     readings = describe_columns(table, ignore=unused)
     names = [reading.name for reading in readings]
     if job.prototype:
         names += [*job.prototype.slots, *dict(job.prototype.definitions)]
     symbols = {find_name(name, names): latex for name, latex in (symbols or {}).items()}
     found = study(data, job, cv=cv, size=size, compare=compare, symbols=symbols, progress=progress)
-    roles = {"group": group, "weight": weight, "ignore": ", ".join(ignore), "size": size}
-    origin = {role: str(value) for role, value in roles.items() if value not in (None, "")}
+    origin = {role: ", ".join(names) for role, given in roles.items() if (names := as_names(given))}
+    origin |= {"group": "False"} if group is False else {}
+    origin |= {} if size is None else {"size": str(size)}
     return replace(found, notes=(*found.notes, *notes), readings=tuple(readings), origin=origin)
 
 
@@ -84,16 +94,19 @@ def validate(
     groups: Any = None,
     *,
     sample_weight: Any = None,
+    sigma: Any = None,
     cv: int = 5,
     compare: Sequence[Formula | str] = (),
     progress: Progress | None = None,
 ) -> Discovery:
     """The formula that `estimator.fit` finds, with the evidence that `discover` adds.
 
-    The estimator need not be fitted, and is not changed.
+    The estimator need not be fitted, and is not changed. `groups` and `sigma` are as in `fit`.
     """
-    data, settings = estimator.job(X, y, groups=groups, sample_weight=sample_weight)
-    return study(data, settings, cv=cv, compare=compare, progress=progress)
+    with noting_warnings() as notes:
+        data, settings = estimator.job(X, y, groups, sample_weight, sigma)
+    found = study(data, settings, cv=cv, compare=compare, progress=progress)
+    return replace(found, notes=(*found.notes, *notes))
 
 
 @contextmanager

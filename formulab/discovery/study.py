@@ -25,6 +25,7 @@ from ..selection import select
 from ..settings import Settings
 from ..table.names import listing
 from ..validation.budget import Budget
+from ..validation.calibration import with_intervals
 from ..validation.folds import assign_folds
 from ..validation.heldout import Fold, Validation, nearest_size, tasks
 from ..validation.own import Comparison
@@ -161,13 +162,12 @@ def _refusal(future: Future[Any]) -> str:
 def _scored(formula: Formula, data: Dataset, loss: Loss, heldout: Score | None) -> Size:
     train = score(data, loss, predictions(formula, data), mean_prediction(data))
     if heldout and not formula.classes:
-        true = np.transpose([target.values for target in data.targets])
         # The folds may have found better formulas than this one, which will not beat its own training error.
         worse = [[train.by_target[name] > error] for name, error in heldout.by_target.items()]
         predicted = np.where(worse, train.predicted, heldout.predicted)
         # With no held-out prediction that is defined there is no interval, and a note names the rows.
         with suppress(FormulabError):
-            formula = formula.calibrated(true, predicted.T, relative=loss.name == "relative")
+            formula = with_intervals(formula, data, predicted, relative=loss.name == "relative")
     return Size(formula, train, heldout)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import platform
+from collections.abc import Callable
 from dataclasses import fields
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from markupsafe import Markup
 
+from ..errors import FormulabError
 from ..formula.infix import digits
 from ..formula.terms_of import term_tree
 from ..formula.text import decision, error_digits
@@ -71,6 +73,8 @@ def _headline(page: Page, discovery: Discovery) -> None:
         page.note(
             f"No rows were held out. Expect a larger error on new rows. The measure is the {metric.name}."
         )
+    if discovery.data.grouping:
+        page.text(discovery.data.grouping)
     if spread := interval(discovery):
         page.text(f"For nine new rows in ten, the true value should lie within {spread} of the prediction.")
     for note in discovery.notes:
@@ -184,33 +188,40 @@ def _groups(page: Page, discovery: Discovery) -> None:
 
 def _inputs(page: Page, discovery: Discovery) -> None:
     data = discovery.data
-    page.heading("Inputs")
+    page.heading("Columns and their roles")
     page.text(
         "The formula was tested only within these ranges. Correlated inputs can stand in for each other."
     )
+    units = data.units | {target.name: target.unit for target in data.targets}
+    numbers = data.columns | {target.name: target.values for target in data.targets if not target.classes}
     used = {each.name for each in discovery.formula.inputs}
     meanings = {reading.name: reading.meaning for reading in discovery.readings}
     rows = [
         [
             name,
-            typeset_unit(data.units[name]),
+            f"{role.name}: {role.reason}" if role.reason else role.name,
+            typeset_unit(units[name]) if name in units else "",
             meanings.get(name, ""),
-            f"{values.min():.4g} to {values.max():.4g}",
+            f"{np.nanmin(numbers[name]):.4g} to {np.nanmax(numbers[name]):.4g}" if name in numbers else "",
             "✓" * (name in used),
         ]
-        for name, values in data.columns.items()
-        if name in used or name in data.inputs
+        for name, role in data.roles.items()
     ]
-    page.table(["Column", "Unit", "Read as" * bool(meanings), "Range", "In the formula"], rows)
+    page.table(["Column", "Role", "Unit", "Read as" * bool(meanings), "Range", "In the formula"], rows)
     page.figures(plots.plot_correlations(discovery))
 
 
 def _exports(page: Page, discovery: Discovery) -> None:
     formula = discovery.formula
     page.heading("Take it with you")
-    exports = {"Text": formula.text(), "LaTeX": formula.latex(), "Python": formula.python()}
-    for name, code in (exports | {"C": formula.c(), "Excel": formula.excel()}).items():
-        page.details(name, code)
+    exports: dict[str, Callable[[], str]] = {"Text": formula.text, "LaTeX": formula.latex}
+    for name, export in (
+        exports | {"Python": formula.python, "C": formula.c, "Excel": formula.excel}
+    ).items():
+        try:
+            page.details(name, export())
+        except FormulabError as error:
+            page.text(f"No {name} form fits: {error}.")
 
 
 def _repeat(page: Page, discovery: Discovery) -> None:

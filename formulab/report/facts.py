@@ -76,7 +76,8 @@ def interval(discovery: Discovery) -> str:
     centre = np.array(float(calibration.relative))
     low, high = (float(end - centre) for end in calibration.around(centre, formula.unit.absolute, 0.9))
     show = discovery.metric.format
-    return f"{show(low)} to +{show(high)}" if calibration.relative else f"±{show(high)}"
+    kelvin = " (in kelvin)" * bool(formula.unit.offset)
+    return f"{show(low)} to +{show(high)}{kelvin}" if calibration.relative else f"±{show(high)}"
 
 
 def group_errors(discovery: Discovery) -> dict[str, float]:
@@ -88,7 +89,7 @@ def group_errors(discovery: Discovery) -> dict[str, float]:
     order = np.argsort(data.groups, kind="stable")
     codes, starts = np.unique(data.groups[order], return_index=True)
     # Only the targets enter a score, and taking every column for each of many groups would be slow.
-    bare, scales = replace(data, columns={}, groups=None), target_scales(data, loss)
+    bare, scales = replace(data, columns={}, groups=None, replicates=None), target_scales(data, loss)
     for code, rows in zip(codes, np.split(order, starts[1:]), strict=True):
         errors[data.group_labels[code]] = score(
             bare.take(rows), loss, predicted[:, rows], fallback, scales

@@ -10,6 +10,7 @@ from rich.cells import cell_len
 
 from ..formula.terms_of import term_text
 from ..formula.text import expression_text
+from ..table.names import listing
 from .facts import BASELINES, common_equations, confusion, counted, interval, one_line, scope, target_table
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def summary(discovery: Discovery) -> str:
     parts = [
         [f"Formula of {counted(discovery.size, 'term')} ({scope(discovery)})"],
         [f"  {line}" for line in discovery.formula.text().splitlines()],
+        _roles(discovery),
         _errors(discovery),
         _by_target(discovery),
         _terms(discovery),
@@ -40,6 +42,18 @@ def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[st
         return space + cell if position in right else cell + space
 
     return ["  " + "  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+
+
+def _roles(discovery: Discovery) -> Iterator[str]:
+    by_role: dict[str, list[str]] = {role: [] for role in ("target", "input")}
+    for name, role in discovery.data.roles.items():
+        by_role.setdefault(role.name, []).append(f"{name} ({role.reason})" if role.reason else name)
+    yield "Roles of the columns"
+    for title, names in by_role.items():
+        yield from textwrap.wrap(
+            listing(names), WIDTH, initial_indent=f"  {title:8}", subsequent_indent=" " * 10
+        )
+    yield from textwrap.wrap(discovery.data.grouping, WIDTH, initial_indent="  ", subsequent_indent="  ")
 
 
 def _errors(discovery: Discovery) -> Iterator[str]:

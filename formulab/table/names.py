@@ -14,6 +14,13 @@ def tidy(name: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(name)).split())
 
 
+def as_names(given: Iterable[str] | bool | None) -> list[str]:
+    """An argument that holds one name, several or none."""
+    if isinstance(given, str):
+        return [given] if given else []
+    return [] if given is None or isinstance(given, bool) else list(given)
+
+
 def nearest_match(name: str, known: Iterable[str]) -> str | None:
     by_case = {other.casefold(): other for other in known}
     close = difflib.get_close_matches(name.casefold(), by_case, n=1)

@@ -1,197 +1,155 @@
-"""From a table or arrays to a Dataset: the roles of the columns, and the rows that can be used."""
+"""From a table or arrays to a Dataset."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from descriptors.arrays import Array
 from descriptors.units import DIMENSIONLESS
-from formulab.dataset import Dataset, Target
+from formulab.dataset import Dataset
 from formulab.errors import TableError
 
-from .columns import Column, data_row, describe_columns, is_named, read_columns
-from .limits import MAX_TARGET, MIN_ROWS
-from .names import find_name, listing
+from .columns import Column, describe_columns, is_named, read_columns
+from .error_bars import standard_deviations
+from .names import as_names, find_name
 from .notices import warn
+from .roles import ROW_NAMES, Wishes, assign_roles
 from .suspects import warn_of_suspects
+from .targets import as_target
 
 __all__ = ["describe_columns", "from_arrays", "prepare"]
 
 
 def prepare(
     table: pd.DataFrame,
-    target: str | Sequence[str],
+    target: str | Sequence[str] | None = None,
     *,
-    group: str | None = None,
+    group: str | bool | None = None,
     ignore: Collection[str] = (),
+    inputs: Collection[str] = (),
     weight: str | None = None,
+    sigma: str | Sequence[str] | None = None,
     classify: bool | None = None,
+    mentions: str = "",
 ) -> Dataset:
     """The Dataset in which every number column without another role is an input.
 
-    Args:
-        ignore: Columns that are no inputs. A prototype may still use those that have no gaps.
-        classify: By default, a target of labels or of only 0 and 1 is classified.
+    `discover` explains the arguments, and `Wishes` explains `mentions`.
     """
-    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
-    unused = [*ignore, group] if group else ignore
+    unused = [*as_names(ignore), *as_names(group)]
     columns = read_columns(table, lenient=lambda header: is_named(header, unused))
-    wanted = [target] if isinstance(target, str) else target
-    names = [find_name(name, columns, "target column") for name in wanted]
-    group, weight = (name and find_name(name, columns) for name in (group, weight))
-    ignored = {find_name(name, columns) for name in ignore}
-    roles = [name for name in (*names, group, weight) if name]
-    if not names or len(set(roles)) < len(roles):
-        raise TableError(f"the target, the group and the weight must be different columns, not {roles}")
-    return _assemble(
-        [column for name, column in columns.items() if name not in names],
-        [columns[name] for name in names],
-        columns[group] if group else None,
-        columns[weight] if weight else None,
-        ignored | set(roles),
-        classify,
+    wishes = Wishes(
+        targets=_found(_target_names(table, as_names(target), columns), columns, "target column"),
+        group=_group(group, columns),
+        weight=find_name(weight, columns) if weight else None,
+        sigma=_found(sigma, columns),
+        inputs=tuple(dict.fromkeys(_found(inputs, columns))),
+        ignore=_found(ignore, columns),
+        mentions=mentions,
     )
+    return _assemble(columns, wishes, classify)
 
 
 def from_arrays(
-    X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None, classify: bool = False
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    sample_weight: Any = None,
+    sigma: Any = None,
+    inputs: Collection[str] = (),
+    classify: bool = False,
+    mentions: str = "",
 ) -> Dataset:
-    """The Dataset of scikit-learn's arguments. Rows pair up by position; an array's columns are x0, x1..."""
+    """The Dataset of scikit-learn's arguments. Rows pair up by position; an array's columns are x0, x1...
+
+    `groups` and `sigma` are arrays, or names of columns of X. `groups=False` takes all rows as independent.
+    """
     from .frames import input_frame, one_column, target_columns  # scikit-learn is slow to import.
 
     columns = read_columns(input_frame(X))
-    rows = len(next(iter(columns.values())).values)
-    return _assemble(
-        list(columns.values()),
-        target_columns(y, rows, columns, classify),
-        None if groups is None else Column("groups", None, one_column(groups, "groups", rows)),
-        None if sample_weight is None else _sample_weight(one_column(sample_weight, "sample_weight", rows)),
-        set(),
-        classify,
+    forced, rows = _found(inputs, columns), len(next(iter(columns.values())).values)
+    targets = target_columns(y, rows, columns, classify)
+    columns |= {target.name: target for target in targets}
+
+    def added(name: str, values: Any, are_numbers: bool = True) -> str:
+        """The name under which an argument joins the columns."""
+        cells = one_column(values, name, rows)
+        column = Column(name, None, cells)
+        if are_numbers:
+            has_unit = str(getattr(values, "name", "")).endswith("]")
+            (column,) = read_columns(pd.DataFrame({values.name if has_unit else name: cells})).values()
+        while name in columns:
+            name += "_"
+        columns[name] = column._replace(name=name)
+        return name
+
+    if not isinstance(groups, str | bool | None):
+        groups = added("groups", groups, are_numbers=False)
+    wishes = Wishes(
+        targets=tuple(target.name for target in targets),
+        group=_group(groups, columns),
+        weight=None if sample_weight is None else added("sample_weight", np.asarray(sample_weight)),
+        sigma=_found(sigma if isinstance(sigma, str | None) else added("sigma", sigma), columns),
+        inputs=tuple(dict.fromkeys(forced)),
+        mentions=mentions,
     )
-
-
-def _sample_weight(values: Array) -> Column:
-    return read_columns(pd.DataFrame({"sample_weight": values}))["sample_weight"]
-
-
-def _assemble(
-    columns: list[Column],
-    targets: list[Column],
-    group: Column | None,
-    weight: Column | None,
-    no_inputs: set[str],
-    classify: bool | None,
-) -> Dataset:
-    labels, lead = _row_labels(columns, len(targets[0].values))
-    numbers = [column for column in columns if column.unit is not None]
-    inputs = _filled([column for column in numbers if column.name not in no_inputs])
-    keep = _complete_rows([*inputs, *filter(None, (group, weight))], targets, lead)
-    weights = _weights(weight, keep)
-    keep &= weights > 0
-    if (count := int(keep.sum())) < MIN_ROWS:
-        raise TableError(
-            f"too few rows to predict {listing(repr(target.name) for target in targets)}: {count} "
-            f"sample{'s' * (count != 1)} of {len(keep)} can be used, and at least {MIN_ROWS} rows are needed"
-        )
-    if not inputs:
-        raise TableError("the table has no column of numbers to use as an input")
-    rows = slice(None) if keep.all() else keep
-    whole = [column for column in numbers if not column.gaps[rows].any()]
-    codes, group_labels = pd.factorize(group.values[rows]) if group else (None, ())
-    data = Dataset(
-        columns={column.name: np.ascontiguousarray(column.values[rows]) for column in whole},
-        units={column.name: column.unit or DIMENSIONLESS for column in whole},
-        inputs=tuple(column.name for column in inputs),
-        targets=tuple(_target(column._replace(values=column.values[rows]), classify) for column in targets),
-        weights=weights[rows],
-        row_labels=labels[rows],
-        groups=codes,
-        group_labels=tuple(str(_whole(label)) for label in group_labels),
-    )
-    warn_of_suspects(data, np.flatnonzero(keep))
+    data = _assemble(columns, wishes, classify)
+    # An estimator has no summary in which this would show.
+    for name in (name for name, role in data.roles.items() if role == ROW_NAMES):
+        warn(f"not used as an input: '{name}' ({ROW_NAMES.reason})")
     return data
 
 
-def _row_labels(columns: list[Column], rows: int) -> tuple[Array, Array | None]:
-    """What each row is called, and the first column of labels, which helps to find a row."""
-    texts = [column.values for column in columns if column.unit is None]
-    for values in texts:
-        if pd.Series(values).nunique() == rows:
-            return np.array(list(map(str, values)), dtype=object), values
-    return np.array([f"row {row + 1}" for row in range(rows)], dtype=object), texts[0] if texts else None
+def _found(names: Collection[str] | None, columns: Collection[str], what: str = "column") -> tuple[str, ...]:
+    return tuple(find_name(name, columns, what) for name in as_names(names))
 
 
-def _filled(inputs: list[Column]) -> list[Column]:
-    empty = [column.name for column in inputs if len(column.values) and column.gaps.all()]
-    if empty:
-        warn(f"left out for having no values: column {listing(map(repr, empty))}")
-    return [column for column in inputs if column.name not in empty]
+def _group(group: str | bool | None, columns: Collection[str]) -> str | bool | None:
+    return (find_name(group, columns) if group else None) if isinstance(group, str) else group
 
 
-def _complete_rows(needed: list[Column], targets: list[Column], labels: Array | None) -> Array:
-    """The rows that have all of `needed` and some target. The others are counted and named."""
-    for target in targets:
-        if len(target.values) and target.gaps.all():
-            raise TableError(f"the target '{target.name}' has no values, only gaps, NaN or infinity")
-    gaps = {column.name: column.gaps for column in needed}
-    gaps[" and ".join(target.name for target in targets)] = np.all(
-        [target.gaps for target in targets], axis=0
-    )
-    lacking = np.any(list(gaps.values()), axis=0)
-    if lacking.any():
-        rows = [
-            f"{row + 1}" + (f" ({labels[row]})" if labels is not None and labels[row] else "")
-            for row in np.flatnonzero(lacking)
-        ]
-        counts = [f"{name} ({gap.sum():,})" for name, gap in gaps.items() if gap.any()]
-        warn(
-            f"left out {len(rows):,} of {len(lacking):,} rows for missing or infinite values in "
-            f"{listing(counts)}: data row{'s' * (len(rows) > 1)} {listing(rows)}"
-        )
-    return ~lacking
+def _target_names(table: pd.DataFrame, named: list[str], columns: Collection[str]) -> list[str]:
+    """A file may say which columns are its targets, and have one name for several of them."""
+    declared: Mapping[str, list[str]] = table.attrs.get("targets", {})
+    if not named and not declared:
+        raise TableError("name the column to predict with --target, or target= in Python")
+    return [
+        one
+        for name in named or declared
+        for one in ([name] if name in columns else declared.get(name, [name]))
+    ]
 
 
-def _weights(weight: Column | None, keep: Array) -> Array:
-    if weight is None:
-        return np.ones(len(keep))
-    if weight.unit is None:
-        raise TableError(f"the weights '{weight.name}' must be numbers")
-    if (negative := keep & (weight.values < 0)).any():
-        raise TableError(f"column '{weight.name}', {data_row(int(negative.argmax()))}: a weight is negative")
-    if keep.any() and not weight.values[keep].any():
-        raise TableError(f"the weights '{weight.name}' are all zero; some weight must be above zero")
-    return weight.values
-
-
-def _whole(label: Any) -> Any:
-    return int(label) if isinstance(label, float) and label.is_integer() else label
-
-
-def _target(column: Column, classify: bool | None) -> Target:
-    name, unit, values = column.name, column.unit, column.values
-    present = ~column.gaps
-    if classify is None:
-        classify = unit is None or (not unit.powers and set(np.unique(values[present])) == {0, 1})
-    if not classify:
-        if unit is None:
-            raise TableError(f"the target '{name}' holds labels, such as '{values[present][0]}', not numbers")
-        if present.sum() < MIN_ROWS:
-            raise TableError(f"too few rows have the target '{name}': {present.sum()}; {MIN_ROWS} are needed")
-        if (size := np.abs(values[present]).max()) and not 1 / MAX_TARGET <= size <= MAX_TARGET:
-            raise TableError(
-                f"the target '{name}' reaches {size:.3g}, but its largest value must be from "
-                f"{1 / MAX_TARGET:g} to {MAX_TARGET:g} in size. Rescale it, or take its logarithm"
+def _assemble(columns: Mapping[str, Column], wishes: Wishes, classify: bool | None) -> Dataset:
+    roles, sigma, keep, grouping, row_labels = assign_roles(columns, wishes)
+    rows = slice(None) if keep.all() else keep
+    deviations = {name: standard_deviations(columns[own], columns[name])[rows] for name, own in sigma.items()}
+    whole = [
+        column
+        for name, column in columns.items()
+        if column.unit is not None and name not in wishes.targets and not column.gaps[rows].any()
+    ]
+    data = Dataset(
+        columns={column.name: np.ascontiguousarray(column.values[rows]) for column in whole},
+        units={column.name: column.unit or DIMENSIONLESS for column in whole},
+        inputs=tuple(name for name, role in roles.items() if role.name == "input"),
+        targets=tuple(
+            as_target(
+                columns[name]._replace(values=columns[name].values[rows]), classify, deviations.get(name)
             )
-        return Target(name, unit, np.where(present, values, np.nan))
-    if any(isinstance(label, float) and not label.is_integer() for label in pd.unique(values[present])):
-        raise TableError(f"Unknown label type: the target '{name}' is continuous, and has no classes")
-    codes, found = pd.factorize(np.where(present, values, np.array(None)), sort=True)
-    classes = tuple(label if unit is None else _whole(label) for label in found.tolist())
-    if len(classes) < 2:
-        raise TableError(f"the target '{name}' has only one class, so there is nothing to tell apart")
-    return Target(name, DIMENSIONLESS, codes if present.all() else np.where(present, codes, np.nan), classes)
+            for name in wishes.targets
+        ),
+        weights=columns[wishes.weight].values[rows] if wishes.weight else np.ones(keep.sum()),
+        row_labels=row_labels[rows],
+        groups=grouping.groups,
+        group_labels=grouping.labels,
+        replicates=grouping.replicates,
+        roles=roles,
+        grouping=grouping.text,
+    )
+    warn_of_suspects(data, np.flatnonzero(keep), trusted=wishes.inputs)
+    return data

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from descriptors.arrays import Array
-from formulab.dataset import Dataset
+from descriptors.units import Unit
+from formulab.dataset import Dataset, Role, Target
 
 from .names import listing
 from .notices import warn
@@ -19,15 +20,19 @@ _COUNTER = re.compile(
 _COPY = 1e-6
 
 
-def warn_of_suspects(data: Dataset, positions: Array) -> None:
+def warn_of_suspects(data: Dataset, positions: Array, trusted: Collection[str] = ()) -> None:
     """`positions` are those that the rows had before any was left out."""
-    for name in data.inputs:
+    for name in (name for name in data.inputs if name not in trusted):
         values = data.columns[name]
         if not data.units[name].powers and _counts_rows(name, values, positions):
             warn(f"'{name}' looks like a row number; ignore it unless it is a real input")
         for target in data.targets:
             if _is_copy(values, target.values):
                 warn(f"'{name}' looks like a copy of the target '{target.name}'; ignore it if it is one")
+            elif name.lower() in ("sigma", "σ") and _has_unit_of(target, data.units[name]):
+                warn(
+                    f"'{name}' is taken as an input; if it holds the errors of '{target.name}', name it as sigma"
+                )
 
 
 def without_constants(data: Dataset, keep: Collection[str] = ()) -> Dataset:
@@ -36,7 +41,12 @@ def without_constants(data: Dataset, keep: Collection[str] = ()) -> Dataset:
     if not 0 < len(constant) < len(data.inputs):
         return data
     warn(f"not used, for having the same value in every row: {listing(map(repr, constant))}")
-    return replace(data, inputs=tuple(name for name in data.inputs if name not in constant))
+    roles = data.roles | dict.fromkeys(constant, Role("unused", "the same in every row"))
+    return replace(data, inputs=tuple(name for name in data.inputs if name not in constant), roles=roles)
+
+
+def _has_unit_of(target: Target, unit: Unit) -> bool:
+    return not target.classes and target.sigma is None and unit.dimension == target.unit.dimension
 
 
 def _counts_rows(name: str, values: Array, positions: Array) -> bool:

@@ -54,12 +54,18 @@ def metric_of(data: Dataset, loss: Loss) -> Metric:
     first = data.targets[0]
     if len(data.targets) > 1:
         own = metric_of(one_target(data), loss)
-        return Metric(
-            f"{own.name}{'' if own.is_fraction else ' over standard deviation'}, mean of the targets"
-        )
+        name = own.name.removesuffix(_zero(data, loss)) + " over standard deviation" * (not own.is_fraction)
+        return Metric(f"{name}, mean of the targets{_zero(data, loss)}")
     if first.classes:
         return Metric("error rate")
-    return Metric(loss.metric(data), first.unit.difference, is_fraction=loss.name == "relative")
+    name = loss.metric(data) + _zero(data, loss)
+    return Metric(name, first.unit.difference, is_fraction=loss.name == "relative")
+
+
+def _zero(data: Dataset, loss: Loss) -> str:
+    """1% of 20 °C is 2.9 K, which no reader would guess."""
+    shifted = loss.name == "relative" and any(target.unit.offset for target in data.targets)
+    return ", relative to the temperature in kelvin" * shifted
 
 
 def predictions(formula: Formula, data: Dataset) -> Array:

@@ -1,0 +1,189 @@
+"""Finds the rows that belong together, from the labels and the inputs. The target has no say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from descriptors.arrays import Array
+
+from .limits import MIN_ROWS
+from .names import listing
+from .partitions import by_all, by_either, by_value, count, cross, first_rows, is_constant_within
+
+# One for each of the usual folds.
+MIN_GROUPS = 5
+# Inputs change together if each tells apart this share of what both do. The rest are ties, as rounding makes.
+_TOGETHER = 0.75
+# Pairs are sought among this many inputs, and first tried on this many rows.
+_MOST_PAIRED, _TRIAL_ROWS = 40, 5000
+
+
+class Grouping(NamedTuple):
+    """Which rows are held out together. The arrays are those of `Dataset`.
+
+    Attributes:
+        column: The labels that the groups go by, if any.
+        text: The same in words, with any caution.
+    """
+
+    groups: Array | None = None
+    labels: tuple[str, ...] = ()
+    replicates: Array | None = None
+    column: str = ""
+    text: str = ""
+
+
+class _Factor(NamedTuple):
+    """A split of the rows, the inputs that are constant within its parts, and its column of labels."""
+
+    parts: Array
+    fixed: list[str]
+    column: str = ""
+
+    @property
+    def title(self) -> str:
+        return repr(self.column) if self.column else f"the values of {_names(self.fixed)}"
+
+
+def named_groups(name: str, values: Array) -> Grouping:
+    parts = by_value(values)
+    labels = tuple(str(whole(label)) for label in values[first_rows(parts)])
+    return Grouping(parts, labels, None, name, f"Rows that share {name!r} are held out together.")
+
+
+def find_groups(inputs: Mapping[str, Array], labels: Mapping[str, Array]) -> Grouping:
+    """Groups such as the curve of one material; or else the rows whose inputs are identical.
+
+    A column may be among both `inputs` and `labels`, as the number of a specimen is.
+    """
+    levels = {name: len(np.unique(values)) for name, values in inputs.items()}
+    rows = len(next(iter(inputs.values())))
+    # Most tables end here, at little cost: no input ever repeats.
+    if min(levels.values()) == rows:
+        return Grouping()
+    inputs = {name: inputs[name] for name in sorted(inputs, key=lambda name: (-levels[name], name))}
+    repeating = {name: values for name, values in inputs.items() if 1 < levels[name] < rows}
+    factors = [factor for name in labels if (factor := _of_label(name, labels[name], repeating))]
+    numbered = {factor.column for factor in factors}
+    points = by_all([values for name, values in inputs.items() if name not in numbered])
+    paired = [name for name in repeating if name not in numbered and 2 * levels[name] <= count(points)]
+    factors += [
+        block
+        for block in _blocks(repeating, {name: levels[name] for name in paired[:_MOST_PAIRED]}, points)
+        if all(cross(block.parts, factor.parts) or not _can_fold(factor.parts) for factor in factors)
+    ]
+    usable = [factor for factor in factors if _can_fold(factor.parts)]
+    # Two splits that cross are the axes of a grid, unless one of them accounts for far more of the inputs.
+    leading = [
+        factor
+        for factor in usable
+        if all(
+            len(factor.fixed) >= 2 * len(other.fixed) for other in usable if cross(factor.parts, other.parts)
+        )
+    ]
+    if leading:
+        best = min(leading, key=lambda factor: (count(factor.parts), factor.title))
+        return _grouped(best, points, inputs, labels)
+    found = _replicated(points)
+    return found._replace(text=" ".join(filter(None, [found.text, _caution(factors, usable)])))
+
+
+def whole(label: Any) -> Any:
+    """A label that was read as 3.0, as 3."""
+    return int(label) if isinstance(label, float) and label.is_integer() else label
+
+
+def _can_fold(parts: Array) -> bool:
+    return np.count_nonzero(np.bincount(parts) > 1) >= MIN_GROUPS
+
+
+def _fixed_by(parts: Array, inputs: Mapping[str, Array]) -> list[str]:
+    return sorted(name for name, values in inputs.items() if is_constant_within(values, parts))
+
+
+def _of_label(name: str, values: Array, inputs: Mapping[str, Array]) -> _Factor | None:
+    parts = by_value(values)
+    fixed = [other for other in _fixed_by(parts, inputs) if other != name]
+    return _Factor(parts, fixed, name) if fixed and count(parts) < len(parts) else None
+
+
+def _blocks(inputs: Mapping[str, Array], levels: Mapping[str, int], points: Array) -> Iterator[_Factor]:
+    """For each set of inputs that only change together, the blocks of rows in which they stay the same."""
+    families = {name: {name} for name in levels}
+    for one, other in combinations(levels, 2):
+        if families[one] is families[other] or levels[other] < _TOGETHER * levels[one]:
+            continue
+        pair = inputs[one], inputs[other]
+        if _change_together(*(values[:_TRIAL_ROWS] for values in pair)) and _change_together(*pair):
+            family = families[one] | families[other]
+            families |= dict.fromkeys(family, family)
+    for names in sorted({tuple(sorted(family)) for family in families.values() if len(family) > 1}):
+        parts = by_all([inputs[name] for name in names])
+        lead, *others = (inputs[name][first_rows(parts)] for name in names)
+        if 2 * count(parts) <= count(points) and not all(_follows(values, lead) for values in others):
+            yield _Factor(parts, _fixed_by(parts, inputs))
+
+
+def _change_together(one: Array, other: Array) -> bool:
+    return min(count(by_value(one)), count(by_value(other))) >= _TOGETHER * count(by_all([one, other]))
+
+
+def _follows(values: Array, lead: Array) -> bool:
+    """Whether one only rises, or only falls, with the other. Like T and 1/T, they are then one quantity."""
+    return any(np.all(np.diff(side[np.lexsort((side, lead))]) >= 0) for side in (values, -values))
+
+
+def _grouped(
+    factor: _Factor, points: Array, inputs: Mapping[str, Array], labels: Mapping[str, Array]
+) -> Grouping:
+    parts = by_either(factor.parts, points)
+    if count(parts) == count(points):
+        # Nothing changes within a group, so its rows are no curve, but repeats of one measurement.
+        return _replicated(points)._replace(column=factor.column)
+    if count(parts) < MIN_GROUPS:
+        parts = factor.parts
+    members: list[list[str]] = [[] for _ in range(count(parts))]
+    for row in first_rows(factor.parts):
+        label = labels[factor.column][row] if factor.column else None
+        values = ", ".join(f"{name} = {inputs[name][row]:.15g}" for name in factor.fixed[:2])
+        members[parts[row]].append(f"{values} (row {row + 1})" if label is None else str(whole(label)))
+    within = f", within which {_names(factor.fixed)} never change{'s' * (len(factor.fixed) == 1)},"
+    text = f"Rows that share {factor.title}{within * bool(factor.column)} are held out together."
+    return Grouping(parts, tuple(listing(names, 3) for names in members), None, factor.column, text)
+
+
+def _replicated(points: Array) -> Grouping:
+    if count(points) == len(points):
+        return Grouping()
+    if count(points) < MIN_ROWS:
+        return Grouping(
+            text=f"The inputs take only {count(points)} settings, too few to hold one out. "
+            "The errors are for new rows at those same settings."
+        )
+    text = f"Rows with identical inputs are held out together, and count as {count(points):,} observations."
+    return Grouping(replicates=points, text=text)
+
+
+def _caution(factors: list[_Factor], usable: list[_Factor]) -> str:
+    """Why rows that share something are not held out together, and what the errors then mean."""
+    if usable:
+        return (
+            f"The rows form a grid of {' and '.join(factor.title for factor in usable)}. "
+            "The errors are for new combinations of known ones; name a group to hold out either."
+        )
+    few = [factor for factor in factors if count(factor.parts) < MIN_GROUPS]
+    if not few:
+        return ""
+    factor = max(few, key=lambda factor: len(factor.fixed))
+    return (
+        f"By {factor.title} the rows form only {count(factor.parts)} groups, too few to hold out unasked. "
+        "The errors are for new rows of those same groups."
+    )
+
+
+def _names(names: Iterable[str]) -> str:
+    return listing(map(repr, names), 4)
