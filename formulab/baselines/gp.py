@@ -60,7 +60,7 @@ class GaussianProcess:
         _check_rows(points, target, weights, codes)
         rows = Rows(points, target, weights, codes)
         if self.kernel is None:
-            # Repeats that agree closely would pass for proof that there is no noise between the points either.
+            # Repeats that agree closely would pass for proof that the points have no noise either.
             rows = rows.merged(grouped=int(codes.max()) + 1 < count)
         count, grouped = len(rows.target), len(np.unique(rows.groups)) < len(rows.target)
         # Only the ratios of weights matter to a tuned kernel, and the bounds on its noise presume about 1.

@@ -18,6 +18,8 @@ from .partitions import by_all, by_either, by_value, count, cross, first_rows, i
 MIN_GROUPS = 5
 # Inputs change together if each tells apart this share of what both do. The rest are ties, as rounding makes.
 _TOGETHER = 0.75
+# Rounded to three digits, a restated quantity still correlates better than this with its source.
+_RESTATED = 0.9999
 # Pairs are sought among this many inputs, and first tried on this many rows.
 _MOST_PAIRED, _TRIAL_ROWS = 40, 5000
 
@@ -46,7 +48,7 @@ class _Factor(NamedTuple):
 
     @property
     def title(self) -> str:
-        return repr(self.column) if self.column else f"the values of {_names(self.fixed)}"
+        return repr(self.column) if self.column else f"the values of ({_names(self.fixed)})"
 
 
 def named_groups(name: str, values: Array) -> Grouping:
@@ -77,19 +79,23 @@ def find_groups(inputs: Mapping[str, Array], labels: Mapping[str, Array]) -> Gro
         if all(cross(block.parts, factor.parts) or not _can_fold(factor.parts) for factor in factors)
     ]
     usable = [factor for factor in factors if _can_fold(factor.parts)]
-    # Two splits that cross are the axes of a grid, unless one of them accounts for far more of the inputs.
+    axes = _axes_of_labels(labels) if usable else []
+    # Splits that cross are the axes of a grid, unless one of them accounts for far more of the inputs.
     leading = [
         factor
         for factor in usable
         if all(
-            len(factor.fixed) >= 2 * len(other.fixed) for other in usable if cross(factor.parts, other.parts)
+            len(factor.fixed) >= 2 * len(rival.fixed) for rival in usable if cross(factor.parts, rival.parts)
         )
+        and (factor.column not in axes or 2 * len(factor.fixed) >= len(inputs))
     ]
     if leading:
         best = min(leading, key=lambda factor: (count(factor.parts), factor.title))
         return _grouped(best, points, inputs, labels)
-    found = _replicated(points)
-    return found._replace(text=" ".join(filter(None, [found.text, _caution(factors, usable)])))
+    found = _replicated(points, max(levels.values()))
+    grid = dict.fromkeys([*map(repr, axes), *(factor.title for factor in usable)])
+    caution = _grid_caution(grid) if usable else _few_caution(factors)
+    return found._replace(text=f"{found.text} {caution}".strip())
 
 
 def whole(label: Any) -> Any:
@@ -124,7 +130,7 @@ def _blocks(inputs: Mapping[str, Array], levels: Mapping[str, int], points: Arra
     for names in sorted({tuple(sorted(family)) for family in families.values() if len(family) > 1}):
         parts = by_all([inputs[name] for name in names])
         lead, *others = (inputs[name][first_rows(parts)] for name in names)
-        if 2 * count(parts) <= count(points) and not all(_follows(values, lead) for values in others):
+        if 2 * count(parts) <= count(points) and not all(_restates(values, lead) for values in others):
             yield _Factor(parts, _fixed_by(parts, inputs))
 
 
@@ -132,9 +138,18 @@ def _change_together(one: Array, other: Array) -> bool:
     return min(count(by_value(one)), count(by_value(other))) >= _TOGETHER * count(by_all([one, other]))
 
 
-def _follows(values: Array, lead: Array) -> bool:
-    """Whether one only rises, or only falls, with the other. Like T and 1/T, they are then one quantity."""
-    return any(np.all(np.diff(side[np.lexsort((side, lead))]) >= 0) for side in (values, -values))
+def _restates(one: Array, other: Array) -> bool:
+    """Whether two columns are one quantity, in another unit or as a power or a logarithm, like T and 1/T."""
+    with np.errstate(all="ignore"):
+        correlations = np.corrcoef([one, np.log(np.abs(one))], [other, np.log(np.abs(other))])[:2, 2:]
+    return bool(np.any(np.abs(correlations) > _RESTATED))
+
+
+def _axes_of_labels(labels: Mapping[str, Array]) -> list[str]:
+    """The repeated labels, if each row is a combination of its own, as a compound is of its elements."""
+    splits = {name: parts for name, values in labels.items() if _can_fold(parts := by_value(values))}
+    parts = by_all([*splits.values()]) if len(splits) > 1 else None
+    return [*splits] if parts is not None and count(parts) == len(parts) else []
 
 
 def _grouped(
@@ -143,7 +158,7 @@ def _grouped(
     parts = by_either(factor.parts, points)
     if count(parts) == count(points):
         # Nothing changes within a group, so its rows are no curve, but repeats of one measurement.
-        return _replicated(points)._replace(column=factor.column)
+        return _replicated(points, count(points))._replace(column=factor.column)
     if count(parts) < MIN_GROUPS:
         parts = factor.parts
     members: list[list[str]] = [[] for _ in range(count(parts))]
@@ -151,30 +166,36 @@ def _grouped(
         label = labels[factor.column][row] if factor.column else None
         values = ", ".join(f"{name} = {inputs[name][row]:.15g}" for name in factor.fixed[:2])
         members[parts[row]].append(f"{values} (row {row + 1})" if label is None else str(whole(label)))
-    within = f", within which {_names(factor.fixed)} never change{'s' * (len(factor.fixed) == 1)},"
-    text = f"Rows that share {factor.title}{within * bool(factor.column)} are held out together."
+    text = f"Rows that share {factor.title} are held out together"
+    text += (
+        f": within each label, {_names(factor.fixed)} never change{'s' * (len(factor.fixed) == 1)}."
+        if factor.column
+        else "."
+    )
     return Grouping(parts, tuple(listing(names, 3) for names in members), None, factor.column, text)
 
 
-def _replicated(points: Array) -> Grouping:
+def _replicated(points: Array, most_levels: int) -> Grouping:
     if count(points) == len(points):
         return Grouping()
-    if count(points) < MIN_ROWS:
+    # Three corners of a square say nothing about the fourth, and there is no other setting to predict.
+    if count(points) < MIN_ROWS or (count(points) == MIN_ROWS and most_levels == 2):
         return Grouping(
-            text=f"The inputs take only {count(points)} settings, too few to hold one out. "
+            text=f"The inputs have too few different settings to hold one out: {count(points)}. "
             "The errors are for new rows at those same settings."
         )
     text = f"Rows with identical inputs are held out together, and count as {count(points):,} observations."
     return Grouping(replicates=points, text=text)
 
 
-def _caution(factors: list[_Factor], usable: list[_Factor]) -> str:
-    """Why rows that share something are not held out together, and what the errors then mean."""
-    if usable:
-        return (
-            f"The rows form a grid of {' and '.join(factor.title for factor in usable)}. "
-            "The errors are for new combinations of known ones; name a group to hold out either."
-        )
+def _grid_caution(axes: Iterable[str]) -> str:
+    return (
+        f"The rows form a grid, of {' by '.join(axes)}. The errors are for new combinations of "
+        "known ones; to hold out one of these whole, name it as the group."
+    )
+
+
+def _few_caution(factors: list[_Factor]) -> str:
     few = [factor for factor in factors if count(factor.parts) < MIN_GROUPS]
     if not few:
         return ""

@@ -25,7 +25,6 @@ _NUMBERING = re.compile(
     r"(?i)(?:.*[ _])?id|(?:sample|specimen|subject|patient|material|run|batch|lot|series|experiment)"
     r"[ _]?(?:id|no\.?|nr\.?|number|#)?"
 )
-_LABELS = "labels"
 ROW_NAMES = Role("unused", "it names the rows")
 
 
@@ -97,7 +96,10 @@ def assign_roles(columns: Mapping[str, Column], wishes: Wishes) -> Casting:
     numbering = [column for column in numbers if len(inputs) > 1 and _is_numbering(column)]
     grouping = _grouping(columns, wishes.group, inputs, [*labels, *numbering], keep)
     roles |= {column.name: Role("input") for column in numbers}
-    roles |= {column.name: ROW_NAMES if column is naming else Role("unused", _LABELS) for column in labels}
+    roles |= {
+        column.name: ROW_NAMES if column is naming else Role("unused", "labels, not taken as groups")
+        for column in labels
+    }
     roles |= {grouping.column: Role("group")} if grouping.column else {}
     if left_out := _left_out(roles, named):
         warn(f"not used as inputs: {left_out}")
@@ -132,8 +134,8 @@ def _check_weight(columns: Mapping[str, Column], wishes: Wishes, errors: Mapping
         if alike or errors.get(wishes.weight or "") == name:
             cause = "have the unit" if alike else "are named like the errors"
             raise TableError(
-                f"the weights '{wishes.weight}' {cause} of the target '{name}', but a larger weight counts for "
-                "more. Name a column of errors with --sigma (sigma= in Python), or weigh by 1/error^2"
+                f"the weights '{wishes.weight}' {cause} of the target '{name}', but a larger weight "
+                "counts for more. Name errors with --sigma (sigma= in Python), or weigh by 1/error^2"
             )
 
 

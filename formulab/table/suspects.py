@@ -31,7 +31,7 @@ def warn_of_suspects(data: Dataset, positions: Array, trusted: Collection[str] =
                 warn(f"'{name}' looks like a copy of the target '{target.name}'; ignore it if it is one")
             elif name.lower() in ("sigma", "σ") and _has_unit_of(target, data.units[name]):
                 warn(
-                    f"'{name}' is taken as an input; if it holds the errors of '{target.name}', name it as sigma"
+                    f"'{name}' is an input; if it holds the errors of '{target.name}', use --sigma or sigma="
                 )
 
 

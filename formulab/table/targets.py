@@ -61,6 +61,6 @@ def _classes(column: Column, present: Array) -> Target:
     if 2 * np.count_nonzero(np.bincount(codes[present]) == 1) > present.sum():
         raise TableError(
             f"the target '{name}' has {len(classes):,} different labels in {present.sum():,} rows, such as "
-            f"'{classes[0]}'. Labels that do not repeat are no classes; if they are numbers, write them plainly"
+            f"'{classes[0]}'. Labels that do not repeat are no classes, and these are no numbers"
         )
     return Target(name, DIMENSIONLESS, codes if present.all() else np.where(present, codes, np.nan), classes)

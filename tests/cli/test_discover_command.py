@@ -96,6 +96,7 @@ def test_the_example(formulab, no_report):
         ("discover runs.csv --target '[bold]x[/]'", "[bold]x[/]"),
         ("discover --example imp", "Did you mean 'imfp'"),
         (f"{QUICK} --out runs.csv/results", "cannot write"),
+        (f"{QUICK} --group run --no-group", "not both"),
         (f"{QUICK} --cv 1", "folds"),
         (f"{QUICK} --size 3", "size"),
         (f"{QUICK} --seconds -1", "time limit"),
@@ -142,3 +143,21 @@ sys.addaudithook(press)
 main()"""
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (130, "")
+
+
+def test_roles_are_shown_and_overridden(formulab):
+    table = pd.read_csv("runs.csv")
+    table = table.assign(run=[f"r{n % 6}" for n in range(30)], load=[n % 6 for n in range(30)])
+    table.assign(v_err=table["t [s]"] / 50, noise=table["d [m]"] / 50).to_csv("runs.csv", index=False)
+    roles = json.loads(formulab(f"{QUICK} --cv 0 --json --out o").stdout)["roles"]
+    assert [roles[name] for name in ("run", "v", "v_err", "noise")] == ["group", "target", "sigma", "input"]
+    assert "sigma: the errors of" in Path("o/report.html").read_text(encoding="utf-8")
+    summary = formulab(f"{QUICK} --cv 0 --no-group --input v_err --sigma noise").stdout
+    for line in ("input   d, t, load, v_err", "sigma   noise", "unused  run"):
+        assert line in summary
+
+
+def test_a_formula_too_long_for_excel_still_gets_its_report(formulab, monkeypatch):
+    monkeypatch.setattr("formulab.formula.excel.MAX_CELL_LENGTH", 5)
+    formulab(f"{QUICK} --cv 0 --out o")
+    assert "No Excel form fits" in Path("o/report.html").read_text(encoding="utf-8")

@@ -8,7 +8,7 @@ from formulab.table.match import match_columns
 from formulab.table.notices import TableWarning
 from formulab.table.prepare import describe_columns, from_arrays, prepare
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:not used as inputs. .(kind|planet)")
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_gaps_that_cost_no_row(table):
     table.loc[1, "a [au]"] = np.nan
     assert len(prepare(table, "P", ignore=["a"])) == 6
     assert np.isnan(prepare(table, ["P", "a"]).targets[1].values[1])
-    with pytest.warns(TableWarning, match="no values: column 'note'"):
+    with pytest.warns(TableWarning, match=r"'note' \(no values\)"):
         assert len(prepare(table.assign(note=np.nan), "P", ignore=["a"])) == 6
 
 
@@ -89,7 +89,8 @@ def test_how_columns_were_read(table):
 
 def test_arrays(table):
     X = np.random.default_rng(0).random((6, 2))
-    data = from_arrays(X, X[::-1] ** 2, groups=list("aabbcc"), sample_weight=[1, 0, 2, 1, 1, 1])
+    with pytest.warns(TableWarning, match="a weight of zero"):
+        data = from_arrays(X, X[::-1] ** 2, groups=list("aabbcc"), sample_weight=[1, 0, 2, 1, 1, 1])
     assert (data.inputs, [target.name for target in data.targets]) == (("x0", "x1"), ["y0", "y1"])
     assert (list(data.weights), list(data.groups)) == ([1, 2, 1, 1, 1], [0, 1, 1, 2, 2])
     assert from_arrays(X, ["1", "2"] * 3, classify=True).target.classes == ("1", "2")
