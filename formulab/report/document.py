@@ -215,9 +215,8 @@ def _exports(page: Page, discovery: Discovery) -> None:
     formula = discovery.formula
     page.heading("Take it with you")
     exports: dict[str, Callable[[], str]] = {"Text": formula.text, "LaTeX": formula.latex}
-    for name, export in (
-        exports | {"Python": formula.python, "C": formula.c, "Excel": formula.excel}
-    ).items():
+    exports |= {"Python": formula.python, "C": formula.c, "Excel": formula.excel}
+    for name, export in exports.items():
         try:
             page.details(name, export())
         except FormulabError as error:

@@ -104,7 +104,7 @@ def whole(label: Any) -> Any:
 
 
 def _can_fold(parts: Array) -> bool:
-    return np.count_nonzero(np.bincount(parts) > 1) >= MIN_GROUPS
+    return int(np.count_nonzero(np.bincount(parts) > 1)) >= MIN_GROUPS
 
 
 def _fixed_by(parts: Array, inputs: Mapping[str, Array]) -> list[str]:
@@ -129,8 +129,9 @@ def _blocks(inputs: Mapping[str, Array], levels: Mapping[str, int], points: Arra
             families |= dict.fromkeys(family, family)
     for names in sorted({tuple(sorted(family)) for family in families.values() if len(family) > 1}):
         parts = by_all([inputs[name] for name in names])
-        lead, *others = (inputs[name][first_rows(parts)] for name in names)
-        if 2 * count(parts) <= count(points) and not all(_restates(values, lead) for values in others):
+        values = [inputs[name][first_rows(parts)] for name in names]
+        is_one_quantity = any(all(_restates(own, source) for own in values) for source in values)
+        if 2 * count(parts) <= count(points) and not is_one_quantity:
             yield _Factor(parts, _fixed_by(parts, inputs))
 
 
@@ -148,8 +149,10 @@ def _restates(one: Array, other: Array) -> bool:
 def _axes_of_labels(labels: Mapping[str, Array]) -> list[str]:
     """The repeated labels, if each row is a combination of its own, as a compound is of its elements."""
     splits = {name: parts for name, values in labels.items() if _can_fold(parts := by_value(values))}
-    parts = by_all([*splits.values()]) if len(splits) > 1 else None
-    return [*splits] if parts is not None and count(parts) == len(parts) else []
+    if len(splits) < 2:
+        return []
+    together = by_all([*splits.values()])
+    return [*splits] if count(together) == len(together) else []
 
 
 def _grouped(

@@ -38,7 +38,7 @@ def representatives(errors: Array, blocks: Array) -> Array:
     weights, order = 1 / (sizes[blocks] * len(sizes)), np.argsort(errors)
     ranks = np.searchsorted(errors[order], errors).astype(float)
     ranks -= weights @ ranks
-    between = np.mean((np.bincount(blocks, ranks) / sizes) ** 2)
-    most = 1 / (weights @ weights)
-    count = round(min(len(sizes) * (weights @ ranks**2) / between, most) if between else len(sizes))
+    between = float(np.mean((np.bincount(blocks, ranks) / sizes) ** 2))
+    total, most = float(weights @ ranks**2), 1 / float(weights @ weights)
+    count = round(min(len(sizes) * total / between, most) if between else len(sizes))
     return order[np.searchsorted(np.cumsum(weights[order]), (np.arange(count) + 0.5) / count)]

@@ -25,7 +25,11 @@ def with_column(table, header, size=0.1):
 
 @pytest.mark.parametrize(
     "name",
-    ["y_err", "yerr", "yErr", "err_y", "y error", "Y_ERR", "u(y)", "±", "+/-", "y ±", "σ(y)", "σy", "sigma_y", "y_sd", "y SEM", "y_std", "std dev", "dy", "Δy", "e_y", "error", "Uncertainty of y", "standard error", "y_unc"],
+    [
+        *("y_err", "yerr", "yErr", "err_y", "y error", "Y_ERR", "u(y)", "±", "+/-", "y ±", "σ(y)", "σy"),
+        *("sigma_y", "y_sd", "y SEM", "y_std", "std dev", "dy", "Δy", "e_y", "error", "Uncertainty of y"),
+        *("standard error", "y_unc"),
+    ],
 )
 def test_the_targets_errors_are_no_input(table, name):
     table = with_column(table, f"{name} [cm/s]", 10)
