@@ -70,9 +70,8 @@ def find_groups(inputs: Mapping[str, Array], labels: Mapping[str, Array]) -> Gro
     inputs = {name: inputs[name] for name in sorted(inputs, key=lambda name: (-levels[name], name))}
     repeating = {name: values for name, values in inputs.items() if 1 < levels[name] < rows}
     factors = [factor for name in labels if (factor := _of_label(name, labels[name], repeating))]
-    numbered = {factor.column for factor in factors}
-    points = by_all([values for name, values in inputs.items() if name not in numbered])
-    paired = [name for name in repeating if name not in numbered and 2 * levels[name] <= count(points)]
+    points = by_all([values for name, values in inputs.items() if name not in labels])
+    paired = [name for name in repeating if name not in labels and 2 * levels[name] <= count(points)]
     factors += [
         block
         for block in _blocks(repeating, {name: levels[name] for name in paired[:_MOST_PAIRED]}, points)

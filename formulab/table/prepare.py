@@ -76,12 +76,10 @@ def from_arrays(
     columns |= {target.name: target for target in targets}
 
     def added(name: str, values: Any, are_numbers: bool = True) -> str:
-        """The name under which an argument joins the columns."""
-        cells = one_column(values, name, rows)
-        column = Column(name, None, cells)
+        """The name under which an argument joins the columns. Numbers may state a unit, as y does."""
+        column = Column(name, None, one_column(values, name, rows))
         if are_numbers:
-            has_unit = str(getattr(values, "name", "")).endswith("]")
-            (column,) = read_columns(pd.DataFrame({values.name if has_unit else name: cells})).values()
+            (column,) = target_columns(values, rows, (), classify=False)
         while name in columns:
             name += "_"
         columns[name] = column._replace(name=name)
@@ -92,7 +90,7 @@ def from_arrays(
     wishes = Wishes(
         targets=tuple(target.name for target in targets),
         group=_group(groups, columns),
-        weight=None if sample_weight is None else added("sample_weight", np.asarray(sample_weight)),
+        weight=None if sample_weight is None else added("sample_weight", sample_weight),
         sigma=_found(sigma if isinstance(sigma, str | None) else added("sigma", sigma), columns),
         inputs=tuple(dict.fromkeys(forced)),
         mentions=mentions,

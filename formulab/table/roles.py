@@ -22,8 +22,8 @@ from .notices import warn
 
 # Whole numbers under such a name may be labels.
 _NUMBERING = re.compile(
-    r"(?i)(?:.*[ _])?id|(?:sample|specimen|subject|patient|material|run|batch|lot|series|experiment)"
-    r"[ _]?(?:id|no\.?|nr\.?|number|#)?"
+    r"(?i)(?:.*[ _])?id|(?:sample|specimen|subject|patient|material|run|batch|lot|series|experiment|trial"
+    r"|rep|replicate)[ _]?(?:id|no\.?|nr\.?|number|#)?"
 )
 ROW_NAMES = Role("unused", "it names the rows")
 
@@ -93,7 +93,8 @@ def assign_roles(columns: Mapping[str, Column], wishes: Wishes) -> Casting:
         left_out = _left_out(roles, named) or "the others have another role, or hold labels"
         raise TableError(f"the table has no column of numbers to use as an input: {left_out}")
 
-    numbering = [column for column in numbers if len(inputs) > 1 and _is_numbering(column)]
+    numbering = [column for column in numbers if _is_numbering(column)]
+    numbering = numbering if len(numbering) < len(inputs) else []
     grouping = _grouping(columns, wishes.group, inputs, [*labels, *numbering], keep)
     roles |= {column.name: Role("input") for column in numbers}
     roles |= {

@@ -119,7 +119,7 @@ def test_designs_are_not_grouped(table):
 
 def test_replicates_share_a_fold_but_are_no_curves():
     table = pd.concat([grid(6)] * 3).assign(sample=list("abcdef") * 3)
-    for data in (prepared(table), prepared(table.drop(columns="sample"))):
+    for data in map(prepared, (table, table[["x0"]], table[["x0"]].assign(replicate=np.arange(18) // 6))):
         assert data.groups is None
         assert is_split_by(data, table["x0"])
 

@@ -126,8 +126,9 @@ def test_what_is_no_class_is_refused(table, labels, message):
 
 def test_arrays_drop_nothing_unannounced(table):
     X = table.iloc[:, :2].assign(name=[f"n{n}" for n in range(ROWS)], kind=["p", "q"] * (ROWS // 2))
+    sigma = pd.Series(np.full(ROWS, 50), name="s [cm/s]")
     with pytest.warns(TableWarning) as caught:
-        data = from_arrays(X, table["y [m/s]"], sample_weight=np.arange(ROWS), sigma=np.full(ROWS, 0.5))
+        data = from_arrays(X, table["y [m/s]"], sample_weight=np.arange(ROWS), sigma=sigma)
     said = " ".join(str(warning.message) for warning in caught)
     assert all(words in said for words in ("'name'", "'kind'", "a weight of zero: data row 1 (n0)"))
     assert list(data.target.sigma) == [0.5] * (ROWS - 1)
