@@ -11,7 +11,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .console import say
-from .options import Decimal, Encoding, Model, Sheet, Units, load_model, option, pairs
+from .options import (
+    ColumnNames,
+    Decimal,
+    Dimensions,
+    Encoding,
+    Model,
+    Sheet,
+    Skip,
+    Units,
+    load_model,
+    option,
+    read,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,19 +45,30 @@ def predict(
     unit: Units = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encoding = None,
+    skip: Skip = 0,
+    names: ColumnNames = None,
+    dimension: Dimensions = None,
 ) -> None:
     """Print a table as CSV, with a formula's prediction in the last column."""
     from ..formula.parts import unused
-    from ..table.read import read_table
 
     formula = load_model(model)
     needed = [column.name for column in formula.inputs]
-    rows = read_table(
-        table, units=pairs(unit, "--unit"), sheet=sheet, decimal=decimal, encoding=encoding, only=needed
+    rows = read(
+        table,
+        unit=unit,
+        sheet=sheet,
+        decimal=decimal,
+        encoding=encoding,
+        skip=skip,
+        names=names,
+        dimension=[*(dimension or ()), *_own_dimensions(formula)],
+        only=needed,
+        keep_rows=True,
     )
     problems = formula.check(rows)
-    added = {"remark": _remarks(problems, len(rows)), **_predictions(formula, rows, level)}
+    added = {"remark": _remarks(problems, rows), **_predictions(formula, rows, level)}
     for header, values in added.items():
         # The table may be an earlier output, whose columns are the user's to keep.
         rows = rows.rename(columns={header: unused(f"earlier {header}", set(rows.columns))})
@@ -58,16 +81,24 @@ def predict(
             say(f"Warning: {count:,} of {len(rows):,} rows {trouble}. {example}")
 
 
+def _own_dimensions(formula: Formula) -> list[str]:
+    """Those that were declared when the formula was found, so that they need not be again."""
+    from descriptors.symbols import OWN
+
+    symbols = [symbol for column in formula.inputs for symbol, _ in column.unit.powers]
+    return [own[1] for own in map(OWN.fullmatch, symbols) if own]
+
+
 def _digits(number: float) -> str:
     """Digits that read back as the same number."""
     return repr(float(number)).removesuffix(".0")
 
 
-def _remarks(problems: list[Problem], rows: int) -> list[str]:
-    messages = defaultdict(list)
+def _remarks(problems: list[Problem], rows: pd.DataFrame) -> list[str]:
+    messages = defaultdict(list, {row: [text] for row, text in rows.attrs.get("remarks", {}).items()})
     for problem in problems:
         messages[problem.row].append(problem.message)
-    return ["; ".join(messages.get(row, ())) for row in range(rows)]
+    return ["; ".join(messages.get(row, ())) for row in range(len(rows))]
 
 
 def _predictions(formula: Formula, rows: pd.DataFrame, level: float) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,22 +13,27 @@ from descriptors.arrays import Array
 from descriptors.units import DIMENSIONLESS, Unit
 from formulab.errors import FormulabError, TableError, UnitError
 
+from .durations import read_durations
 from .headers import column_unit, families, join_header, split_brackets, split_header
 from .limits import check_size
-from .names import find_name, tidy
+from .names import find_name, listing, tidy
+from .notices import warn
 from .numbers import are_codes, to_numbers
+
+_DATE_PICTURE = re.compile(r"(?i)\[[^\[]*yy[^\[]*\]$")
 
 
 class Column(NamedTuple):
     """Numbers with NaN for gaps; or, where `unit` is None, labels with None for gaps.
 
-    A column that could not be read keeps its header as `written`.
+    A column that could not be read keeps its header as `written`. `errors` are those that its cells state.
     """
 
     name: str
     unit: Unit | None
     values: Array
     written: str = ""
+    errors: Array | None = None
 
     @property
     def header(self) -> str:
@@ -73,7 +79,7 @@ def read_columns(
     columns: dict[str, Column] = {}
     for header, (_, cells) in zip(headers, table.items(), strict=True):
         try:
-            column = _read(header, cells, given.get(header), place, decimal)
+            column = _read(header, cells, given.get(header), place, decimal, is_used=not lenient(header))
         except FormulabError:
             if not lenient(header):
                 raise
@@ -101,11 +107,15 @@ def _read(
     given: tuple[str, str | Unit] | None,
     place: Callable[[int], str],
     decimal: str | None,
+    is_used: bool,
 ) -> Column:
+    stated = (given[0], column_unit(*given)) if given else None
+    if durations := read_durations(header, cells, stated):
+        return Column(*durations)
     numbers = to_numbers(cells, header, place, decimal)
-    if given:
-        name, unit = given[0], column_unit(given[0], given[1])
-    elif numbers is None and not header.endswith("]"):
+    if stated:
+        name, unit = stated
+    elif numbers is None and (not header.endswith("]") or _DATE_PICTURE.search(header)):
         name, unit = header, DIMENSIONLESS
     else:
         name, unit = split_header(header)
@@ -113,8 +123,15 @@ def _read(
     has_unit = given or unit.powers or header.endswith("]")
     if numbers is None or (not has_unit and are_codes(cells.head(100)) and are_codes(cells)):
         return Column(name, None, _labels(cells))
+    if numbers.censored and is_used:
+        examples = (f"'{cells.iloc[at]}' in {place(at)}" for at in numbers.censored)
+        count = len(numbers.censored)
+        warn(
+            f"column '{name}' has {count:,} cell{'s' * (count > 1)} with a limit in place of a value, "
+            f"read as gaps: {listing(examples, 5)}"
+        )
     if not numbers.suffix:
-        return Column(name, unit, numbers.values)
+        return Column(name, unit, numbers.values, errors=numbers.errors)
     try:
         in_cells = column_unit(name, numbers.suffix)
     except UnitError:
@@ -127,7 +144,7 @@ def _read(
         in_cells.offset,
     ):
         raise UnitError(f"column '{name}' is in {unit}, but its cells are in {in_cells}")
-    return Column(name, unit if unit.powers else in_cells, numbers.values)
+    return Column(name, unit if unit.powers else in_cells, numbers.values, errors=numbers.errors)
 
 
 def _labels(cells: pd.Series) -> Array:

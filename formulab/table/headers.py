@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from descriptors.spelling import AmbiguousUnitError
 from descriptors.symbols import PERCENTAGES, listed
@@ -28,6 +28,7 @@ _LENGTH = _names(
     "[rR][a-zAB]?|[abcdlLxyz]|λ", "radi[ui]|length|dist|wavel|lambda|diam|thick|lattice|bond|spacing"
 )
 _TIME = _names("t|dt|tau|τ", "time|duration|period|age|half.?life|lifetime")
+_MASS = _names("m|M|[wW]", "mass|weight")
 _DEGREES = {"C", "F", "c", "f", "k"}
 # Beside these, or alone, a power of A is more likely one of Å.
 _ATOMIC = {
@@ -74,17 +75,91 @@ _ARGUMENTS = {"t", "u", "b", "c", "d", "e", "D", "P", "Mg", "Ga", "site", "cell"
 # Words that pint knows as units, but that in parentheses are remarks.
 _REMARKS = {"water", "mercury", "point", "grade", "second", "line", "link", "chain", "bag", "rod", "alpha"}
 
+# After a slash, one letter is as often a quantity: `V/A`, `x/L`, `m/z`. It is a unit after a name that fits.
+_FITTING = {
+    **{letter: _DOUBTFUL[letter] for letter in "ATGHMF"},
+    **dict.fromkeys(("K", "C"), _names("d?T[a-z]{0,3}|[θΘ]", "temp|melting|boiling")),
+    "s": _names("[tT]|dt|tau|τ", "time|duration|period|half.?life|lifetime"),
+    "h": _TIME,
+    **dict.fromkeys(("m2", "m3"), _names("[ASV]", "area|vol")),
+    "d": _names("t", "time|duration|age"),
+    "m": _names("[dhHlLrRsxyzλ]", "radi[ui]|length|dist|diam|thick|height|width|depth|displace|exten|posit"),
+    "g": _MASS,
+    "L": _names("V", "vol"),
+    "N": _names("F", "force|load|weight|tension"),
+    "V": _names("[UVE][a-z]{0,2}", "volt|potential|emf"),
+    "J": _names("[EQW]", "energy|work|heat"),
+    "W": _names("P", "power"),
+}
+_NESTED = r"(?:[^()]|\([^()]*\))+"
+# `counts/s` and `price/kg` are rates.
+_PER = re.compile(r"(?i)[a-z]{2}[^\Wsuia]s$|price|cost|^[\d.^ ]+$")
+
+
+def is_time(name: str) -> bool:
+    return bool(_TIME.search(name))
+
 
 def split_brackets(header: str) -> tuple[str, str, str]:
-    """The text before the last pair of brackets, the opening bracket and the text within."""
+    """The text before the last pair of brackets, the opening bracket and the text within.
+
+    The unit of `T/K` or `T, K` counts as one in brackets, with "/" for the bracket.
+    """
     opener, depth = _CLOSERS.get(header[-1:]), 0
     for position in reversed(range(len(header) if opener else 0)):
         depth += (header[position] == header[-1]) - (header[position] == opener)
         if depth == 0:
             name = header[:position].strip()
             kind = "[" if opener in ("[", "［") else "("
+            if kind == "(" and (slashed := _split_slash(header))[1]:
+                return slashed
             return (name, kind, header[position + 1 : -1].strip()) if name else (header, "", "")
+    return _split_slash(header)
+
+
+def _split_slash(header: str) -> tuple[str, str, str]:
+    for pattern in (r"(.+), ([^,]+)", r"(.+?) / (.+)", r"((?:[^/(]|\([^()]*\))+?) ?/ ?(.+)"):
+        if len(header) < 200 and (parts := re.fullmatch(pattern, header)):
+            name, text = parts[1].strip(), parts[2]
+            text = text[1:-1] if re.fullmatch(rf"\({_NESTED}\)", text) else text
+            if name and _follows_as_unit(name, text, after_comma=pattern.startswith("(.+),")):
+                return name, "/", text
     return header, "", ""
+
+
+def _follows_as_unit(name: str, text: str, after_comma: bool) -> bool:
+    words = re.findall(r"[^\W\d_]+", text)
+    if text in _FITTING:
+        fits = _FITTING[text].search(name) and not (name.endswith(text[-1]) and text[-1].isdigit())
+        return bool(fits or (after_comma and len(name) > 2 and text not in _DOUBTFUL))
+    is_derivative = re.match("[d∂Δ]", name) and re.fullmatch(rf"{name[0]}\w", text) and len(name) < 4
+    is_unit_itself = listed(name) and (len(name) > 1 or (name, text[:1]) in (("g", "c"), ("g", "m")))
+    if not after_comma and (is_derivative or _PER.search(name) or is_unit_itself):
+        return False
+    # `a/b`, `P/P0`, `Fe/Mg`, `E/Eh`, `a/(b c)`: ratios of quantities.
+    if re.fullmatch(r"[A-Za-zα-ω]_?\d*|[\d.^ ]+", text) or text in ("Eh", "E_h"):
+        return False
+    if words and all(word in _ARGUMENTS | {"Ma", "Ga", "cp", "db"} for word in words):
+        return False
+    if (
+        not all(listed(word) or listed(f"°{word}") or _is_spelled_out(word) for word in words)
+        and "%" not in text
+    ):
+        return False
+    try:
+        return bool(Unit.parse(text).powers)
+    except UnitError as error:
+        return isinstance(error, AmbiguousUnitError) and not text.isalpha()
+
+
+def _is_spelled_out(word: str) -> bool:
+    return len(word) > 3 and word.islower() and word not in _REMARKS
+
+
+def with_dimensions(text: str, dimensions: Collection[str]) -> str:
+    """The unit `text`, with each of the user's own `dimensions` written as one."""
+    names = "|".join(map(re.escape, sorted(dimensions, key=len, reverse=True)))
+    return re.sub(rf"(?<!\w)(?:{names})(?!\w)", lambda name: str(Unit.own(name[0])), text) if names else text
 
 
 def split_header(text: object) -> tuple[str, Unit]:
@@ -93,7 +168,9 @@ def split_header(text: object) -> tuple[str, Unit]:
     name, bracket, inner = split_brackets(header)
     if not bracket or (inner.isdigit() and not header.endswith(" [1]")):
         return header, DIMENSIONLESS
-    if bracket == "[" or _holds_unit(header, name, inner):
+    if bracket == "(" and inner.lower() in ("unitless", "dimensionless"):
+        return name, DIMENSIONLESS
+    if bracket != "(" or _holds_unit(header, name, inner):
         return name, column_unit(name, inner)
     return header, DIMENSIONLESS
 
@@ -129,6 +206,7 @@ def _holds_unit(header: str, name: str, inner: str) -> bool:
         return True
     if (
         not inner
+        or name.endswith("/")
         or inner in _ARGUMENTS
         or inner.lower() in _REMARKS
         or re.fullmatch(r"[A-Z]\d|[\d.]+", inner)

@@ -4,27 +4,31 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from descriptors.arrays import Array
 from descriptors.units import DIMENSIONLESS, Unit
 from formulab.errors import TableError, UnitError
 
-from .columns import Column, is_named, read_columns
+from .columns import Column, data_row, is_named, read_columns
 from .delimited import read_delimited
-from .headers import column_unit, split_brackets, split_header
+from .headers import column_unit, split_brackets, split_header, with_dimensions
 from .layout import Layout, unit_text
 from .limits import check_size
 from .names import listing, tidy
 from .notices import warn
-from .numbers import is_missing, is_number
+from .numbers import is_missing, is_number, is_value
+from .sisso import as_sisso_means
+from .source import Request, Source
+from .summaries import rows_not_data, without_empty_rows
+from .text import PACKED
 
-_SUMMARY = re.compile(
-    r"(?i)(?:grand |sub)?(?:totals?|sum|mean|average|avg|median|std\.? ?(?:dev)?\.?|合計):?"
+_WORKBOOKS = (".xlsx", ".xlsm")
+_REFUSED = re.compile(
+    r"\.(?:xlsb?|f?ods|numbers|parquet|pq|feather|arrow|h5|hdf5?|mat|np[yz]|pkl|zip|7z|zst|tar)"
 )
 
 
@@ -40,6 +44,7 @@ def read_table(
     dimensions: Collection[str] = (),
     ignore: Collection[str] = (),
     only: Collection[str] | None = None,
+    keep_rows: bool = False,
 ) -> pd.DataFrame:
     """Reads a CSV, TSV, whitespace-separated or xlsx table. Numbers become floats, with NaN for gaps.
 
@@ -47,68 +52,120 @@ def read_table(
         units: Units by column name. They replace those in the file.
         sheet: The name of a workbook's sheet. By default, the first that holds a table.
         decimal: "." or ",", for a file whose numbers could be read both ways.
-        encoding: That of a text file.
+        encoding: That of a text file that is not UTF-8, UTF-16 or cp1252.
+        skip: How many lines at the top of the file to leave out.
+        names: The columns' headers, in place of the file's or for a file without any.
+        dimensions: Units that are dimensions of your own, such as "nuc_charge".
         ignore: Columns that stay text, without an error, if their unit or their numbers cannot be read.
         only: Reads just these columns as numbers. The others keep their cells as they were written.
+        keep_rows: Keeps empty and hidden rows, totals and notes. `attrs["remarks"]` tells of the last two.
     """
     if decimal not in (None, ".", ","):
         raise TableError(f"`decimal` must be '.' or ',', not '{decimal}'")
+    if skip < 0:
+        raise TableError(f"`skip` must be 0 or more, not {skip}")
+    dimensions = [dimensions] if isinstance(dimensions, str) else list(map(tidy, dimensions))
 
     def stays_text(header: str) -> bool:
         return only is not None and not is_named(tidy(header), only)
 
-    layout, cells, decimal = _read_cells(Path(path), sheet, decimal, encoding or "utf-8", stays_text)
-    cells = _without_footer(_without_empty_rows(cells), layout)
-    cells = _with_headers(cells, layout)
+    source = _read_source(Path(path), Request(sheet, decimal, encoding, skip, names, keep_rows, stays_text))
+    cells, remarks = _data_rows(source, keep_rows, stays_text)
+    cells = _with_headers(cells, source.layout, dimensions)
     if cells.empty:
         raise TableError("the table has a header but no rows of data")
-    columns = read_columns(
+    # A formula may know a column as `T/K`, without a unit.
+    given: dict[str, str | Unit] = {
+        name: "" for name in only or () if name in cells and split_brackets(name)[1] == "/"
+    }
+    for name, unit in (units or {}).items():
+        given[name] = with_dimensions(unit, dimensions) if isinstance(unit, str) else unit
+    read = read_columns(
         cells,
         lenient=lambda header: is_named(header, ignore) or stays_text(header),
-        units=units,
-        place=lambda position: f"row {cells.index[position]} of the file",
-        decimal=decimal,
+        units=given,
+        place=data_row if keep_rows else lambda position: f"row {cells.index[position]} of the file",
+        decimal=source.decimal,
     )
-    _warn_of_remarks(column for column in columns.values() if column.name in cells.columns)
-    values = {
-        column.header: _as_written(written, column, decimal) if stays_text(str(header)) else column.values
-        for column, (header, written) in zip(columns.values(), cells.items(), strict=True)
-    }
-    return pd.DataFrame(values, copy=False)
+    columns, targets = as_sisso_means(Path(path), list(read.values()), split=only is None)
+    _warn_of_remarks(column for column in columns if column.name in cells and not stays_text(column.name))
+    if only is not None:
+        columns = [
+            _as_written(str(header), written, column, source.decimal) if stays_text(str(header)) else column
+            for column, (header, written) in zip(columns, cells.items(), strict=True)
+        ]
+    table = pd.DataFrame({column.header: column.values for column in _with_errors(columns)}, copy=False)
+    table.attrs = {key: value for key, value in (("targets", targets), ("remarks", remarks)) if value}
+    return table
 
 
-def _as_written(cells: pd.Series, column: Column, decimal: str | None) -> Array:
+def _read_source(path: Path, request: Request) -> Source:
+    is_packed = path.suffix.lower() in PACKED
+    suffix = (path.with_suffix("") if is_packed else path).suffix.lower()
+    try:
+        check_size(size=path.stat().st_size)
+    except OSError as error:
+        raise TableError(f"cannot read '{path}': {error.strerror}") from None
+    if _REFUSED.fullmatch(suffix) or (is_packed and suffix in _WORKBOOKS):
+        kind = suffix + path.suffix * is_packed
+        raise TableError(f"{kind} files cannot be read; save '{path.name}' as xlsx or CSV")
+    if suffix not in _WORKBOOKS:
+        return read_delimited(path, request)
+    from .workbook import read_workbook  # openpyxl is slow to import.
+
+    return read_workbook(path, request)
+
+
+def _data_rows(
+    source: Source, keep_rows: bool, stays_text: Callable[[str], bool]
+) -> tuple[pd.DataFrame, dict[int, str]]:
+    """The cells without the rows that are not data; or with them, and a remark by the position of each."""
+    layout, cells = source.layout, source.cells.drop(columns=list(source.layout.margin))
+    filled = without_empty_rows(cells)
+    others = {filled.index[at]: text for at, text in rows_not_data(source._replace(cells=filled)).items()}
+    if not keep_rows:
+        if others:
+            rows = listing(f"row {number} ('{text}')" for number, text in others.items())
+            warn(f"left out of the file as a summary or a note, and not data: {rows}")
+        return filled.drop(index=list(others)) if others else filled, {}
+    for column in (at for at, header in enumerate(layout.headers) if at in cells and not stays_text(header)):
+        for number in others:
+            if isinstance(cell := cells.at[number, column], str) and not is_value(cell):
+                cells.at[number, column] = None
+    return cells, {cells.index.get_loc(number): f"not data: '{text}'" for number, text in others.items()}
+
+
+def _as_written(header: str, cells: pd.Series, column: Column, decimal: str | None) -> Column:
     """Only numbers that depend on the file's format are replaced, so that a table never mixes two."""
     written = cells.to_numpy(dtype=object, na_value=None)
     if column.unit is None:
-        return written
-    marks = "[,.%]" if decimal == "," else "[,%]"
-    return np.where(cells.astype(str).str.contains(marks, na=False), column.values, written)
+        return column._replace(values=written)
+    texts = cells.astype(str)
+    if column.errors is not None or texts.str.contains(":", na=False).any():
+        return Column(column.name, None, written, header)
+    is_marked = texts.str.contains("[,.%]" if decimal == "," else "[,%]", na=False) & ~np.isnan(column.values)
+    return column._replace(values=np.where(is_marked, column.values, written))
 
 
-def _read_cells(
-    path: Path, sheet: str | None, decimal: str | None, encoding: str, stays_text: Callable[[str], bool]
-) -> tuple[Layout, pd.DataFrame, str | None]:
-    suffix = path.suffix.lower()
-    try:
-        check_size(size=path.stat().st_size)
-        if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
-            raise TableError(f"{suffix} files cannot be read; save '{path.name}' as xlsx or CSV")
-        if suffix not in (".xlsx", ".xlsm"):
-            return read_delimited(path, encoding, decimal, stays_text)
-    except OSError as error:
-        raise TableError(f"cannot read '{path}': {error.strerror}") from None
-    from .workbook import read_workbook  # openpyxl is slow to import.
-
-    return read_workbook(path, sheet, decimal)
+def _with_errors(columns: list[Column]) -> Iterator[Column]:
+    """Cells such as `1.2 ± 0.1` in `y` give a column `u(y)` beside it."""
+    names = [column.name for column in columns]
+    for column in columns:
+        yield column
+        if column.errors is not None and column.unit is not None:
+            names.append(f"u({column.name})")
+            yield Column(names[-1], column.unit.difference, column.errors)
+    if len(set(names)) < len(names):
+        raise TableError(f"two columns are named '{max(names, key=names.count)}'; rename one")
 
 
 def _warn_of_remarks(columns: Iterable[Column]) -> None:
-    """`p (psx)` may be a mistyped unit as well as a remark."""
-    names = [column.name for column in columns if column.unit == DIMENSIONLESS and " (" in column.name]
-    if names := [name for name in names if name.endswith(")")]:
+    """`p (psx)` may be a mistyped unit, or one of the user's own, as well as a remark."""
+    names = [column.name for column in columns if column.unit == DIMENSIONLESS]
+    if names := [name for name in names if re.search(r"(?: \(.*|\w\([^\W\d]\w{2,})\)$", name)]:
         warn(
             f"read without a unit, taking the parentheses as a part of the name: {listing(map(repr, names))}"
+            ". If they hold a unit of your own, declare it with --dimension (in Python, `dimensions`)"
         )
 
 
@@ -116,42 +173,14 @@ def _texts(row: pd.Series) -> list[str]:
     return [text for text in map(tidy, row.dropna()) if text]
 
 
-def _without_empty_rows(cells: pd.DataFrame) -> pd.DataFrame:
-    numbers = cells.select_dtypes(["number", "bool"])
-    rest = cells.loc[~numbers.notna().any(axis=1), cells.columns.difference(numbers.columns)]
-    is_empty = np.ones(len(rest), dtype=bool)
-    for _, column in rest.items():
-        is_empty[is_empty] = column[is_empty].fillna("").astype(str).str.strip().eq("").to_numpy()
-    return cells.drop(index=rest.index[is_empty]) if is_empty.any() else cells
-
-
-def _without_footer(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """Leaves out totals, and notes that an empty row sets apart."""
-    for _ in range(min(len(cells) - 1, 10)):
-        texts = _texts(cells.iloc[-1])
-        recent = cells.index[-6:]
-        is_apart = recent[-1] - recent[0] >= len(recent)
-        is_note = (
-            len(texts) == 1 < len(layout.headers) and is_apart and " " in texts[0] and not is_number(texts[0])
-        )
-        # `mean` may be one of the labels of a column; then it is there more than once.
-        is_summary = _SUMMARY.fullmatch(texts[0]) and not cells.iloc[:-1].tail(100).eq(texts[0]).any(
-            axis=None
-        )
-        if not (is_note or is_summary):
-            break
-        warn(f"left out row {cells.index[-1]} of the file, which is not data: '{texts[0][:60]}'")
-        cells = cells.iloc[:-1]
-    return cells
-
-
-def _with_headers(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+def _with_headers(cells: pd.DataFrame, layout: Layout, dimensions: Collection[str]) -> pd.DataFrame:
     """Names the columns. Those without a name go, if they are empty or only count the rows."""
     headers = {}
-    for position in range(cells.shape[1]):
+    for position in cells.columns:
         name, unit = (row[position] if position < len(row) else "" for row in (layout.headers, layout.units))
+        unit = with_dimensions(unit, dimensions)
         if name:
-            headers[position] = _with_unit(tidy(name), unit_text(unit), position)
+            headers[position] = _with_unit(_with_own(tidy(name), dimensions), unit_text(unit), position)
         elif len(filled := cells[position].dropna()) and _texts(filled.head(100)):
             if position >= len(layout.headers) and any(map(is_number, _texts(filled.head(100)))):
                 raise TableError(
@@ -163,6 +192,12 @@ def _with_headers(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
             ):
                 headers[position] = _with_unit(f"column {position + 1}", unit_text(unit), position)
     return cells[list(headers)].set_axis(list(headers.values()), axis=1)
+
+
+def _with_own(header: str, dimensions: Collection[str]) -> str:
+    name, bracket, unit = split_brackets(header)
+    own = with_dimensions(unit, dimensions)
+    return f"{name} [{own}]" if bracket and own != unit else header
 
 
 def _with_unit(header: str, unit: str, position: int) -> str:

@@ -111,3 +111,36 @@ def test_predictions_never_mix_decimal_marks(formulab):
     Path("new.csv").write_text("id;m [g];d [m];t [s]\n007;1,234;1,5;2\n008;2;2,5;2\n")
     lines = formulab("predict formulab-results new.csv").stdout.splitlines()
     assert lines[1].startswith("007,1.234,1.5,2,")
+
+
+def test_summaries_notes_and_empty_rows_stay(formulab):
+    text = "id,d [m],t [s]\n#A,2,1\n,,\n\nb,4,1\nTotal,6,2\nMean,mean,1\n,,\n"
+    (_, *rows), _ = predicted(formulab, text)
+    assert [(row[0], row[-1]) for row in rows] == [
+        ("#A", "6"),
+        ("", ""),
+        ("b", "12"),
+        ("Total", "9"),
+        ("Mean", ""),
+        ("", ""),
+    ]
+    assert "not data: 'Total'" in rows[3][3]
+
+
+def test_a_file_without_a_header_is_named_by_options(formulab):
+    (_, *rows), _ = predicted(formulab, "1,1\n200,1\n400,2\n", "--skip 1 --names 'd [cm],t [s]'")
+    assert [row[-1] for row in rows] == ["6", "6"]
+
+
+def test_errors_limits_and_durations_come_back_as_written(formulab):
+    (header, *rows), _ = predicted(
+        formulab, "a,b,c,d [m],t [s]\n1 ± 2,<0.1,0:01:00,2,1\n3 ± 1,5,0:02:00,2,1\n"
+    )
+    assert [header[:3], rows[0][:3]] == [["a", "b", "c"], ["1 ± 2", "<0.1", "0:01:00"]]
+
+
+def test_a_formula_knows_its_own_dimensions_and_its_names_with_slashes(formulab):
+    units = {"Z": "own_charge", "T/K": ""}
+    Formula.from_text("v = 2*Z*`T/K`", units, empirical=True).save("speed.json", overwrite=True)
+    (_, row), _ = predicted(formulab, "Z (charge),T/K\n2,3\n")
+    assert row[-1] == "12"

@@ -61,6 +61,13 @@ SAME = {
     "row of units in brackets": "metal T rho n\n[-] [K] [g cm-3] [-]\n" + BODY.replace(",", " "),
     "row of dashes": HEADER + ",-,-,-\n" + BODY,
     "units in the cells": "metal,T,rho [g/cm3],n\nLi,1300.5 K,0.534,1\nNa,410 K,-1.25,2000\nK,77 K,0.86,3\n",
+    "slashes": "metal,T/K,rho / g cm-3,n\n" + BODY,
+    "slashes between spaces": "metal T / K rho / (g/cm3) n\n" + BODY.replace(",", " "),
+    "names with commas": "metal, T [K], rho [g/cm3], n,\n" + BODY.replace(",", "  "),
+    "block of comments": "# Run 3\n#\n# Sum of squares: 1.2E-03\n# Data:  " + CLEAN.replace(",", "  "),
+    "Fortran without a sign": CLEAN.replace("1300.5", "1.3005d3").replace("77", "77d0"),
+    "powers of ten": CLEAN.replace("2000", "2×10³").replace("0.86", "8.6 x 10^-1"),
+    "Excel's separator": "sep=;\n" + GERMAN,
     "pandas index": EXPECTED.to_csv(),
 }
 
@@ -80,9 +87,9 @@ def test_rows_that_are_not_data_are_left_out_aloud(read, extra):
     ("text", "message"),
     [
         (CLEAN.replace("410", "warm"), r"column 'T \[K\]', row 3 of the file: 'warm'"),
-        (CLEAN.replace("2000", "<5"), "column 'n', row 3"),
-        (CLEAN.replace("2000", "10³"), "column 'n', row 3"),
-        ("x,y\n1,1.2(3)\n2,2.4(1)\n", "column 'y', row 2"),
+        (CLEAN.replace("2000", "~5"), "column 'n', row 3"),
+        (CLEAN.replace("2000", "12³"), "column 'n', row 3"),
+        ("x,y\n1,1.2 ± ?\n2,2.4(1)\n", "column 'y', row 2"),
         ("x,y [m]\n1,low\n2,high\n3,1\n", "column 'y', row 2"),
         (CLEAN.replace("0.86", "0,86"), "row 4 has more cells"),
         (CLEAN + BODY * 200 + "Rb,1,2,3,4\n", "row 605 has 5 cells"),
@@ -93,10 +100,11 @@ def test_rows_that_are_not_data_are_left_out_aloud(read, extra):
         ("x,x [m]\n1,2\n", "two columns are named 'x'"),
         ("x,y,z\nK,foo,eV\n1,2,3\n", "column 'y': unknown unit 'foo'"),
         ("x [m],y\ncm,eV\n1,2\n", "'m' in its header, but 'cm'"),
-        ("1,2\n3,4\n", "no header"),
+        ("band gap x\n1 2\n3 4\n", "row 1 has 3 words"),
+        ("x,y,u(y)\n1,2 ± 1,1\n", r"two columns are named 'u\(y\)'"),
         (HEADER, "no rows"),
         ("", "empty"),
-        ("T [°C],y\n1,2\n".encode("cp1252"), "not utf-8 text"),
+        (b"PK\x03\x04\x14", "not a text file"),
     ],
     ids=lambda value: ascii(value)[:24],
 )
@@ -128,6 +136,10 @@ def test_gaps_are_nan_and_labels_stay_text(read):
     np.testing.assert_array_equal(table["x"], [np.nan, 2, np.nan, 4, np.nan])
 
 
+def test_spaces_and_numbers_within_labels_separate_nothing(read):
+    assert list(read("name,law\na,x + 2\nb,x\nc,2 * x + x - 1\nd,x - 3\n")) == ["name", "law"]
+
+
 def test_names_that_are_also_units_stay_names(read):
     assert list(read("# first run\nT V\n1 2\n3 4\n")) == ["T", "V"]
     assert list(read("My data\nx t\n1 2\n3 4\n")) == ["x", "t"]
@@ -146,6 +158,8 @@ def test_a_remark_in_parentheses_is_pointed_out(read):
 
 def test_small_numbers_keep_their_digits(read):
     assert read("x,y\n" + "0.000000000000000000123,1\n" * 90_000)["x"].iloc[-1] == 1.23e-19
+    assert read("x;y\n0,00000000000000000016;1\n")["x"][0] == 1.6e-19
+    assert read("x,y\n0.00000000000000000016,1\nn.d.,2\n")["x"][0] == 1.6e-19
 
 
 def test_workbooks(tmp_path):
