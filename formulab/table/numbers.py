@@ -6,6 +6,7 @@ import contextlib
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -182,9 +183,12 @@ def _are_words(column: pd.Series) -> bool:
 
 def are_codes(cells: Iterable[object]) -> bool:
     """Whether the cells are digits padded to one length, as the ids 007 and 120 are."""
-    texts = [text for text in map(_plain, cells) if not is_missing(text)]
-    padded = any(len(text) > 1 and text.startswith("0") for text in texts)
-    return padded and all(text.isdecimal() and len(text) == len(texts[0]) for text in texts)
+    texts: list[str] = []
+    for text in filterfalse(is_missing, map(_plain, cells)):
+        if not text.isdecimal() or (texts and len(text) != len(texts[0])):
+            return False
+        texts.append(text)
+    return any(len(text) > 1 and text.startswith("0") for text in texts)
 
 
 def _strip_unit(cells: list[str]) -> tuple[list[str], str]:

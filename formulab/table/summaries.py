@@ -128,18 +128,20 @@ class _Rows:
         texts, words = self.texts(at), self.words(at)
         if is_apart and len(texts) == len(words) == 1 < self.cells.shape[1] and " " in words[0]:
             return True
-        # `mean` may be one of the labels of a column; then it is there more than once.
-        before = self.cells.iloc[above[-100:]]
-        if any(_IS_SURE.fullmatch(word) and not before.eq(word).any(axis=None) for word in words):
+        if any(_IS_SURE.fullmatch(word) and not self.is_label(word, above) for word in words):
             return True
         # The odder a row looks, the less its values need to prove.
         row = self.row(at)
         is_odd = (
             is_apart
             or any(row.get(column) in words for column in self.numeric)
-            or any(column not in row for column in before.columns[before.notna().all()])
+            or any(self.cells[key].iloc[above[-100:]].notna().all() for key in self.cells if key not in row)
         )
         return self.chance(at, above, _COMPUTED) < (1e-2 if is_odd else 1e-5)
+
+    def is_label(self, word: str, above: Array) -> bool:
+        """`mean` may be one of the labels of a column; then it is there more than once."""
+        return bool(self.cells.iloc[above[-100:]].eq(word).any(axis=None))
 
     def chance(self, at: int, rows: Array, statistics: tuple[Statistic, ...]) -> float:
         """How likely a measured row is to agree so with a statistic of `rows`. Infinite if none does."""
