@@ -19,7 +19,7 @@ from .program import check_trees
 from .tree import MAX_NESTING, Call, Name, Node, Number, names, total
 
 FORMAT, VERSION = "formulab formula", 1
-_SYMBOL = re.compile(r"10|(?!\d)[\w%‰°]{1,60}")
+_SYMBOL = re.compile(r"10|[af]\.u\.|(?!\d)[\w%‰°]{1,60}")
 _EXPONENT = re.compile(r"-?[0-9]{1,999}(/[1-9][0-9]{0,999})?")
 Value = TypeVar("Value")
 
