@@ -99,11 +99,13 @@ class Analysis:
             self._settled[symbol] = (ratio / Unit(((symbol, exponent),))) ** (-1 / exponent)
         return bool(unknown) or not ratio.powers
 
-    def _convert(self, node: Node, unit: Unit, wanted: Unit, rule: str) -> Node:
+    def _convert(self, node: Node, unit: Unit, wanted: Unit, rule: str, *beside: Node) -> Node:
         if self._settle(unit / wanted) or not self._strict:
             return node
         factor = _factor(self._reduced(unit / wanted))
-        if factor is None:
+        # A number may be the factor between rpm and rad/s, or between atoms and formula units.
+        is_bare = not any(map(_has_factor, (node, *beside)))
+        if factor is None or (is_bare and not self.final_unit(unit).is_like(self.final_unit(wanted))):
             raise DimensionError(
                 f"{rule} {expression_text(self.final(node))} {_shown(self.final_unit(unit))}. "
                 "Add a slot, or give a number its unit, as in 2.5 [eV]"
@@ -146,7 +148,8 @@ class Analysis:
             rule = f"'{node.function}' needs one dimension: {first} {_shown(self.final_unit(wanted))}, but"
         else:
             wanted, rule = DIMENSIONLESS, f"{node.function} needs a dimensionless argument, but"
-        return Call(node.function, tuple(self._convert(*part, wanted, rule) for part in parts)), wanted
+        converted = (self._convert(*part, wanted, rule, trees[0]) for part in parts)
+        return Call(node.function, tuple(converted)), wanted
 
     def _number(self, number: Number) -> tuple[Node, Unit]:
         if number.unit == OPEN:
@@ -207,6 +210,10 @@ def _factor(ratio: Unit) -> float | None:
     except (DimensionError, OverflowError):
         return None
     return factor if 1e-300 < factor < 1e300 else None
+
+
+def _has_factor(node: Node) -> bool:
+    return any(isinstance(part, Number) or part == Call("pi", ()) for part in walk(node))
 
 
 def _odd(number: Number) -> bool:

@@ -50,7 +50,7 @@ def to_model(tree: Sum, sample: Sample) -> Model:
         descriptor = _descriptor(product, sample)
         terms.append(Term(descriptor))
         coefficients.append(product.coefficient * (descriptor.unit / unit).scale)
-        if descriptor.unit.dimension == unit.dimension and (number := exact_number(product.coefficient)):
+        if descriptor.unit.is_like(unit) and (number := exact_number(product.coefficient)):
             numbers[position] = number * conversion_factor(descriptor.unit.factor_to(unit))
     return Model(PLAIN.giving(unit), tuple(terms), np.array(coefficients), numbers)
 
@@ -77,7 +77,7 @@ def _base(factor: Factor, sample: Sample) -> Descriptor:
 def _scaled(product: Product, sample: Sample, unit: Unit) -> Descriptor:
     """The product with its coefficient, as a quantity of the dimension of `unit`."""
     descriptor = _descriptor(product, sample)
-    if descriptor.unit.dimension != unit.dimension:
+    if not descriptor.unit.is_like(unit):
         own = unit / descriptor.unit
         coefficient: Descriptor = Constant(own, product.coefficient / own.scale)
     elif (number := exact_number(product.coefficient)) == 1:

@@ -3,10 +3,11 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from descriptors import DimensionError, Pool, Unit, layers, variable
-from formulab import match_columns
+from formulab import Formula, FormulaRegressor, match_columns
 
 UNLIKE = [
     ("eV/f.u.", "eV/atom"),
@@ -97,3 +98,22 @@ def test_a_pool_adds_only_what_is_alike():
     pool = Pool(inputs, columns, layers(1))
     sums = [pool[at].expr for at in range(len(pool)) if pool[at].expr.is_Add]
     assert {frozenset(map(str, total.free_symbols)) for total in sums} == {frozenset("ac")}
+
+
+@pytest.mark.parametrize(("first", "second"), [("rpm", "rad/s"), ("eV/atom", "eV/f.u."), ("mg/g", "at%")])
+@pytest.mark.parametrize("text", ["y = a + b", "y = b"])
+def test_an_equation_does_not_take_one_for_the_other(text, first, second):
+    with pytest.raises(DimensionError):
+        Formula.from_text(text, {"y": first, "a": first, "b": second})
+
+
+def test_an_equation_may_hold_the_factor_itself():
+    formula = Formula.from_text("omega = 2*pi*n", {"omega": "rad/s", "n": "rpm"})
+    assert formula.predict({"n": 60}) == pytest.approx(math.tau)
+
+
+def test_a_law_carries_the_factor_between_turns_and_radians():
+    n, omega = np.random.default_rng(0).uniform(1, 3, (2, 60))
+    X = pd.DataFrame({"n [rpm]": n, "omega [rad/s]": omega})
+    y = pd.Series(1 / (math.tau * n / 60 + omega), name="y [s]")
+    assert FormulaRegressor().fit(X, y).predict(X) == pytest.approx(y, rel=1e-4)
