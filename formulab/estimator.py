@@ -27,9 +27,15 @@ from .fitting.prototype import Prototype
 from .selection import select
 from .settings import Settings
 from .table.frames import input_frame, target_columns
-from .table.headers import join_header
+from .table.headers import join_header, split_header
 from .table.match import match_columns
 from .table.prepare import from_arrays
+from .table.quantities import unpack, without_quantities
+
+
+def _flat(y: Any) -> Array:
+    """`y` with one axis. scikit-learn alone would drop its mask."""
+    return column_or_1d(unpack(y, "y")[0], warn=True)
 
 
 class FormulaEstimator(BaseEstimator):
@@ -71,10 +77,10 @@ class FormulaEstimator(BaseEstimator):
         self.formula_ = self.formulas_[selection.size]
         self.n_candidates_ = selection.candidates
         frame = input_frame(X)
-        self._headers, self.n_features_in_ = list(frame.columns), frame.shape[1]
+        self._headers, self.n_features_in_ = list(without_quantities(frame).columns), frame.shape[1]
         self.__dict__.pop("feature_names_in_", None)
         if frame is X:
-            self.feature_names_in_ = np.array(self._headers, dtype=object)
+            self.feature_names_in_ = np.array(list(frame.columns), dtype=object)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -92,7 +98,13 @@ class FormulaEstimator(BaseEstimator):
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input"
             )
-        return frame.set_axis(self._headers, axis="columns")
+        # Quantities bring their own units, and bare numbers are in those of the fit.
+        units = (split_header(header)[1] for header in frame.columns)
+        headers = [
+            join_header(split_header(fitted)[0], unit) if unit.powers else fitted
+            for fitted, unit in zip(self._headers, units, strict=True)
+        ]
+        return frame.set_axis(headers, axis="columns")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -155,7 +167,7 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, sigma: Any = None
     ) -> tuple[Dataset, Settings]:
         if self.method == "lasso" and isinstance(y, np.ndarray):
-            y = column_or_1d(y, warn=True)
+            y = _flat(y)
         return super().job(X, y, groups, sample_weight, sigma)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -225,7 +237,7 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
     def job(
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, sigma: Any = None
     ) -> tuple[Dataset, Settings]:
-        labels = y if y is None or isinstance(y, pd.Series | pd.DataFrame) else column_or_1d(y, warn=True)
+        labels = y if y is None or isinstance(y, pd.Series | pd.DataFrame) else _flat(y)
         data, settings = super().job(X, labels, groups, sample_weight, sigma)
         if (wanted := self.class_weight) is not None:
             codes, classes = data.target.values.astype(int), np.array(data.target.classes)

@@ -19,6 +19,7 @@ from .limits import check_size
 from .names import find_name, listing, tidy
 from .notices import warn
 from .numbers import are_codes, to_numbers
+from .quantities import without_quantities
 
 _DATE_PICTURE = re.compile(r"(?i)\[[^\[]*yy[^\[]*\]$")
 
@@ -72,6 +73,7 @@ def read_columns(
 ) -> dict[str, Column]:
     """The columns by name. One that cannot be read is an error, or labels if its header is `lenient`."""
     check_size(*table.shape)
+    table = without_quantities(table)
     headers = [tidy(header) for header in table.columns]
     given = {header: (header, DIMENSIONLESS) for header in families(headers)} | _by_header(
         units or {}, headers

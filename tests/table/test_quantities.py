@@ -4,7 +4,7 @@ import pint
 import pytest
 
 from descriptors import DimensionError, Unit
-from formulab import Formula, FormulaRegressor
+from formulab import Formula, FormulaClassifier, FormulaRegressor
 from formulab.table.notices import TableWarning
 from formulab.table.prepare import from_arrays
 from formulab.table.quantities import without_quantities
@@ -92,7 +92,9 @@ def test_pint_pandas_columns_keep_their_unit():
     pytest.importorskip("pint_pandas")
     table = pd.DataFrame({"a": pd.Series([200.0, None], dtype="pint[cm]")})
     assert doubling("m").predict(table) == pytest.approx([4, np.nan], nan_ok=True)
-    assert list(without_quantities(table)) == ["a [cm]"]
+    table = pd.DataFrame({"a": pd.Series(A, dtype="pint[cm]")})
+    data = from_arrays(table, pd.Series(B, dtype="pint[s]", name="t"))
+    assert (data.units["a"], data.target.unit) == (Unit.parse("cm"), Unit.parse("s"))
 
 
 def hidden(values, row):
@@ -116,3 +118,19 @@ def test_a_masked_label_is_a_gap():
     labels = np.ma.array(np.where(A > 1.5, "high", "low"), mask=np.arange(30) == 0)
     with pytest.warns(TableWarning, match="1 of 30 rows"):
         assert len(from_arrays(A[:, None], labels, classify=True)) == 29
+
+
+@pytest.mark.filterwarnings("ignore:.*looks like a copy")
+def test_an_estimator_converts_an_array_of_quantities():
+    model = FormulaRegressor(depth=1).fit(pd.DataFrame({"a": [Q(a, "cm") for a in A]}), Q(3 * A, "s"))
+    for X in (Q([[0.02]], "m"), [[Q(20, "mm")]], [[2.0]]):
+        assert model.predict(X) == pytest.approx([6])
+    assert model.score({"a": Q(A, "cm")}, Q(A / 20, "min")) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("model", "y"), [(FormulaClassifier(), (A > 1.5).astype(int)), (FormulaRegressor(method="lasso"), B)]
+)
+def test_every_estimator_leaves_out_a_masked_target(model, y):
+    with pytest.warns(TableWarning, match="1 of 30 rows"):
+        assert len(model.job(A[:, None], hidden(y, 2))[0]) == 29
