@@ -54,7 +54,7 @@ def predict(
     from ..formula.parts import unused
 
     formula = load_model(model)
-    needed = [column.name for column in formula.inputs]
+    needed = {column.name: column.unit for column in formula.inputs}
     rows = read(
         table,
         unit=unit,

@@ -236,6 +236,8 @@ def column_unit(name: str, text: str | Unit) -> Unit:
         return text
     if text in _DEGREES and _TEMPERATURE.search(name):
         text = f"°{text.upper()}"
+    if text == "Ha" and re.search("(?i)area|size|land|plot|farm|forest", name):
+        text = "ha"
     try:
         unit = Unit.parse(text)
         _refuse_dropped_marks(name, text, unit)

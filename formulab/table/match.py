@@ -11,7 +11,7 @@ from descriptors.arrays import Array
 from descriptors.units import Unit
 from formulab.errors import DimensionError, TableError, UnitError
 
-from .headers import join_header, split_brackets, split_header
+from .headers import column_unit, join_header, split_brackets, split_header
 from .names import tidy, unknown_name
 from .notices import warn
 from .quantities import as_rows, unpack
@@ -58,15 +58,15 @@ def as_spelt(headers: Iterable[Any], wanted: Mapping[str, Unit]) -> dict[Any, Un
     for header in headers:
         name, bracket, text = split_brackets(tidy(header))
         goal = wanted.get(name) if bracket else None
-        if goal and _means(text, goal, literal=True) and not _means(text, goal, literal=False):
+        if goal and _means(name, text, goal, literal=True) and not _means(name, text, goal, literal=False):
             warn(f"column '{name}': '{text}' is taken to be the formula's own unit, [{goal}]")
             found[header] = goal
     return found
 
 
-def _means(text: str, unit: Unit, literal: bool) -> bool:
+def _means(name: str, text: str, unit: Unit, literal: bool) -> bool:
     try:
-        reading = Unit.parse(text, literal)
+        reading = Unit.parse(text, literal=True) if literal else column_unit(name, text)
         return reading == unit or (not literal and reading.factor_to(unit) == 1)
     except (UnitError, DimensionError):
         return False

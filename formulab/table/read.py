@@ -18,6 +18,7 @@ from .delimited import read_delimited
 from .headers import column_unit, split_brackets, split_header, with_dimensions
 from .layout import Layout, unit_text
 from .limits import check_size
+from .match import as_spelt
 from .names import listing, tidy
 from .notices import warn
 from .numbers import is_missing, is_number, is_value
@@ -58,6 +59,7 @@ def read_table(
         dimensions: Units that are dimensions of your own, such as "nuc_charge".
         ignore: Columns that stay text, without an error, if their unit or their numbers cannot be read.
         only: Reads just these columns as numbers. The others keep their cells as they were written.
+            It may map the names to a formula's units, which then settle a header that spells them.
         keep_rows: Keeps empty and hidden rows, totals and notes. `attrs["remarks"]` tells of the last two.
     """
     if decimal not in (None, ".", ","):
@@ -74,10 +76,13 @@ def read_table(
     cells = _with_headers(cells, source.layout, dimensions)
     if cells.empty:
         raise TableError("the table has a header but no rows of data")
-    # A formula may know a column as `T/K`, without a unit.
+    # A formula may know a column as `T/K` or `k (rev)`, without a unit.
     given: dict[str, str | Unit] = {
-        name: "" for name in only or () if name in cells and split_brackets(name)[1] == "/"
+        name: "" for name in only or () if name in cells and split_brackets(name)[1] in ("/", "(")
     }
+    if isinstance(only, Mapping):
+        unsettled = (header for header in cells.columns if not is_named(header, units or ()))
+        given |= {split_brackets(header)[0]: unit for header, unit in as_spelt(unsettled, only).items()}
     for name, unit in (units or {}).items():
         given[name] = with_dimensions(unit, dimensions) if isinstance(unit, str) else unit
     read = read_columns(

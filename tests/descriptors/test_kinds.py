@@ -80,6 +80,12 @@ def test_readings_convert(first, second, factor):
     assert read(3 * factor, second, first) == pytest.approx(3, rel=1e-12)
 
 
+def test_an_area_in_ha_is_no_energy():
+    assert match_columns({"area [Ha]": 1.0}, {"area": Unit.parse("m2")}) == {"area": 1e4}
+    with pytest.warns(UserWarning, match="own unit"):
+        assert match_columns({"area [Ha]": 1.0}, {"area": Unit.parse("hartree")}) == {"area": 1}
+
+
 def test_a_rate_of_turns_is_not_added_to_one_of_radians():
     with pytest.raises(DimensionError):
         variable("n", "rpm") + variable("omega", "rad/s")

@@ -1,6 +1,9 @@
 """Files of 0.1.0 in units that are now refused or read otherwise. Their notes hold a prediction."""
 
+import io
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -33,3 +36,12 @@ def test_an_ambiguous_header_is_taken_only_for_the_unit_that_it_spells():
         assert predict("mHz") == 2
     with pytest.raises(UnitError, match="mHz or MHz"):
         predict("Hz")
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_the_command_takes_the_same_table(path, tmp_path):
+    then = json.loads(Formula.load(path).notes)
+    pd.DataFrame([then["readings"]] * 2).to_csv(tmp_path / "table.csv", index=False)
+    command = [sys.executable, "-m", "formulab", "predict", path, tmp_path / "table.csv"]
+    output = pd.read_csv(io.BytesIO(subprocess.check_output(command)))
+    assert output["predicted y [eV]"].tolist() == pytest.approx([then["y"]] * 2)
