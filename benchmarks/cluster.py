@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -17,9 +17,9 @@ from distributed import Client
 
 from descriptors.arrays import Array
 from formulab import FormulaRegressor
-from formulab.search import parcels
-from formulab.search.cluster import Cluster
-from formulab.search.sweep import Screen
+from formulab.proposers.sums import parcels
+from formulab.proposers.sums.sharing import Sharing
+from formulab.proposers.sums.sweep import Screen
 
 from .common import Figure, show, timed
 
@@ -86,20 +86,18 @@ def _search(scheduler: str | None) -> Run:
     x = random.uniform(1, 3, (6, 100))
     y = x[0] * x[1] / (x[2] + x[3]) - np.sqrt(x[4] + x[5] ** 2) + random.normal(0, 0.02, 100)
     model = FormulaRegressor(max_terms=3, depth=3, n_jobs=1, scheduler=scheduler)
-    waits, sizes, screened = [], {}, Cluster.screened
+    waits, sizes, in_spans = [], {}, Sharing._spans
 
-    def watched(
-        cluster: Cluster, screen: Screen, spans: list[range], stop: Callable[[], bool]
-    ) -> Iterator[Array]:
+    def watched(sharing: Sharing, screen: Screen, done: int) -> Iterator[tuple[range, Array]]:
         start = time.perf_counter()
-        for span, finds in zip(spans, screened(cluster, screen, spans, stop), strict=True):
+        for span, finds in in_spans(sharing, screen, done):
             waits.append(time.perf_counter() - start)
             start += waits[-1]
             if not sizes:
                 sizes.update(_sizes(screen, span, finds))
-            yield finds
+            yield span, finds
 
-    with patch.object(Cluster, "screened", watched):
+    with patch.object(Sharing, "_spans", watched):
         seconds, _ = timed(lambda: model.fit(x.T, y))
     return Run(seconds, waits, model.formula_.text(), sizes)
 

@@ -20,7 +20,7 @@ from formulab.fitting.linearise import linearise_groups
 from formulab.fitting.loss import LOSSES
 from formulab.fitting.prototype import Prototype
 from formulab.imfp import example
-from formulab.lasso.path import Lasso
+from formulab.proposers.lasso.path import Lasso
 from formulab.table.prepare import prepare
 
 from .common import Figure, show, timed

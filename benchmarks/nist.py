@@ -1,7 +1,7 @@
 """The prototype fit on NIST's 27 nonlinear regression problems, against their certified parameters."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,17 +48,29 @@ class Problem(NamedTuple):
         squares = len(self.data) * self.fit(None).error(self.data, LOSSES["absolute"]) ** 2
         return bool(squares <= self.numbers["certified_rss"][0] * 1.0001 + 1e-20)
 
-    def solved_by_scipy(self, start: str) -> bool:
+    def for_scipy(self, start: str) -> Callable[[], bool]:
+        """With an exact Jacobian, its own scaling and tight tolerances. Compiling them is not timed."""
         prototype = Prototype.parse(self.text, self.data.units)
-        slots = tuple(sorted(prototype.slots))
-        function = sympy.lambdify(sympy.symbols([*slots, *self.data.columns]), prototype.expr)
-        with np.errstate(all="ignore"):
+        slots, columns = tuple(sorted(prototype.slots)), self.data.columns
+        symbols = sympy.symbols([*slots, *columns])
+        value = sympy.lambdify(symbols, prototype.expr)
+        slopes = sympy.lambdify(
+            symbols, [prototype.expr.diff(slot) for slot in symbols[: len(slots)]], cse=True
+        )
+
+        @np.errstate(all="ignore")
+        def solved() -> bool:
             result = least_squares(
-                lambda point: function(*point, *self.data.columns.values()) - self.data.target.values,
+                lambda point: value(*point, *columns.values()) - self.data.target.values,
                 self.numbers[start],
-                method="lm",
+                lambda point: np.column_stack(np.broadcast_arrays(*slopes(*point, *columns.values()))),
+                x_scale="jac",
+                **dict.fromkeys(("ftol", "xtol", "gtol"), 1e-14),
+                max_nfev=10_000,
             )
-        return self.agrees(result.x, slots)
+            return self.agrees(result.x, slots)
+
+        return solved
 
 
 def problems(folder: Path) -> Iterator[Problem]:
@@ -79,13 +91,14 @@ def run() -> list[Figure]:
     cases = list(problems(reference()))
     figures = []
     for start, which in (("start1", "first"), ("start2", "second")):
-        seconds, solved = timed(lambda start=start: sum(case.solved(start) for case in cases))
-        peer = sum(case.solved_by_scipy(start) for case in cases)
+        seconds, solved = timed(lambda start=start: sum(case.solved(start) for case in cases), 2)
+        solvers = [case.for_scipy(start) for case in cases]
+        theirs, peer = timed(lambda solvers=solvers: sum(solved() for solved in solvers), 2)
         figures.append(
             Figure(
                 f"NIST problems with every parameter right to 4 digits, from the {which} start",
                 f"{solved} of {len(cases)}, in {seconds:.2f} s",
-                f"scipy's Levenberg-Marquardt at its defaults: {peer}",
+                f"scipy's trf with a Jacobian: {peer}, in {theirs:.2f} s",
             )
         )
     seconds, solved = timed(lambda: sum(case.reaches_minimum_unaided() for case in cases))

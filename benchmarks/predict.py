@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from descriptors.arrays import Array
-from descriptors.descriptor import ONE
+from descriptors.tree import ONE
 from formulab.fitting.fit import fit
 from formulab.fitting.loss import LOSSES
+from formulab.fitting.model import Term
 from formulab.fitting.prototype import EXPONENTIAL, PLAIN
 from formulab.formula.formula import Formula
-from formulab.search.problem import Term
 from formulab.table.prepare import from_arrays
 
 from .common import Figure, show, timed

@@ -11,14 +11,15 @@ import pandas as pd
 from benchmarks.common import Figure, reference, show, timed
 from benchmarks.tables import load
 from descriptors.blocks import Block
-from descriptors.descriptor import ONE
 from descriptors.operators import MULTIPLY
+from descriptors.tree import ONE
 from formulab import FormulaClassifier, FormulaRegressor
-from formulab.search.effort import Effort
-from formulab.search.problem import LinearProblem
-from formulab.search.projection import Projection
-from formulab.search.space import Region, Space
-from formulab.search.sweep import Sweep
+from formulab.fitting.problem import LinearProblem
+from formulab.fitting.projection import Projection
+from formulab.parallel.effort import Effort
+from formulab.proposers.sums.sharing import Sharing
+from formulab.proposers.sums.space import Region, Space
+from formulab.proposers.sums.sweep import Sweep
 from formulab.settings import Settings
 from formulab.table.prepare import from_arrays
 
@@ -59,7 +60,7 @@ def rates(region: Region, problem: LinearProblem) -> tuple[float, float, float]:
     for jobs in (1, 2):
         effort = Effort(Settings(n_jobs=jobs))
         with effort.spent():
-            seconds.append(timed(lambda effort=effort: sweep.survivors(effort.map), 2)[0])
+            seconds.append(timed(lambda effort=effort: sweep.survivors(Sharing(effort)), 2)[0])
     return region.size / seconds[0], distinct(region) / seconds[0], seconds[0] / seconds[1]
 
 

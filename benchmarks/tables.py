@@ -57,7 +57,10 @@ def run() -> list[Figure]:
     for name, case in CASES.items():
         X, y, groups = load(name)
         scale = np.log if case.in_logs else np.asarray
-        folds, predicted = assign_folds(from_arrays(X, y, groups=groups), 5), np.zeros(len(y))
+        folds, predicted = (
+            assign_folds(from_arrays(X, y, groups=False if groups is None else groups), 5),
+            np.zeros(len(y)),
+        )
         for fold in range(5):
             train = folds != fold
             model = FormulaRegressor(loss="relative" if case.in_logs else "absolute", n_jobs=1)

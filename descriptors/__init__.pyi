@@ -1,7 +1,4 @@
 from .checks import check_operator as check_operator
-from .descriptor import Descriptor as Descriptor
-from .descriptor import constant as constant
-from .descriptor import variable as variable
 from .errors import DimensionError as DimensionError
 from .errors import FormulabError as FormulabError
 from .errors import LimitError as LimitError
@@ -13,4 +10,7 @@ from .grammar import paper_series as paper_series
 from .operators import Operator as Operator
 from .operators import power as power
 from .pool import Pool as Pool
+from .tree import Descriptor as Descriptor
+from .tree import constant as constant
+from .tree import variable as variable
 from .units import Unit as Unit

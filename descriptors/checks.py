@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from . import strategies
 from .arrays import Array
-from .descriptor import Descriptor, variable
 from .operators import Operator, signature
 from .strategies import Table
+from .tree import Descriptor, variable
 from .units import DIMENSIONLESS, Unit
 
 

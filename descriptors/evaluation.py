@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from .arrays import Array, Columns
-from .descriptor import Applied, Descriptor
 from .operators import ADD, DISTANCE, DIVIDE, SUBTRACT, Operator
+from .tree import Call, Descriptor
 
 
 def has_one_sign(values: Array) -> Array:
@@ -29,11 +29,10 @@ def applied(operator: Operator, arguments: Sequence[Array], rows: int) -> Array:
 
 def probed(descriptor: Descriptor, columns: Columns, rows: int, width: int) -> Array:
     """The values of one descriptor, with its poles marked as `applied` marks them."""
-    if not isinstance(descriptor, Applied):
+    if not isinstance(descriptor, Call):
         return descriptor.evaluate(columns) + np.zeros(width)
-    pairs = zip(descriptor.arguments, descriptor.factors, strict=True)
-    arguments = [factor * probed(argument, columns, rows, width)[None] for argument, factor in pairs]
-    return applied(descriptor.operator, arguments, rows)[0]
+    arguments = [probed(argument, columns, rows, width)[None] for argument in descriptor.arguments]
+    return applied(descriptor.operator, descriptor.converted(arguments), rows)[0]
 
 
 def better_swapped(operator: Operator, arguments: Sequence[Array], values: Array) -> Array:

@@ -17,7 +17,7 @@ class AmbiguousUnitError(UnitError):
     """The text is a unit, but scientists use it for more than one."""
 
 
-class Factor(NamedTuple):
+class Power(NamedTuple):
     word: str
     exponent: Fraction
 
@@ -61,7 +61,7 @@ _FRACTIONS: dict[tuple[str | None, Fraction | int], str] = {
 }
 
 
-def in_context(factors: list[Factor], plain: str, text: str) -> list[Factor]:
+def in_context(factors: list[Power], plain: str, text: str) -> list[Power]:
     """`factors`, with the words settled whose meaning depends on their neighbours in the tidied text."""
     above = {unprefixed(word) for word, exponent in factors if exponent > 0} - {"10"}
     below = {unprefixed(word) for word, exponent in factors if exponent < 0}
@@ -70,7 +70,7 @@ def in_context(factors: list[Factor], plain: str, text: str) -> list[Factor]:
         return AmbiguousUnitError(f"in the unit '{text}', write {choices} for '{word}'")
 
     if fraction := _fraction([factor for factor in factors if factor.word != "10"]):
-        return [Factor(fraction, Fraction(1)), *(factor for factor in factors if factor.word == "10")]
+        return [Power(fraction, Fraction(1)), *(factor for factor in factors if factor.word == "10")]
     if megagram_is_unlikely(factors):
         raise unclear("Mg", "'mg' or 'megagram'")
     # Only an exponent tells the kg s of `kgs-1` from a plural.
@@ -81,7 +81,7 @@ def in_context(factors: list[Factor], plain: str, text: str) -> list[Factor]:
         if word in ("mK", "Km") and exponent < 0 and "W" in above:
             if word == "Km":
                 raise unclear(word, "'km' or 'm K'")
-            settled += [Factor("m", Fraction(-1)), Factor("K", exponent)]
+            settled += [Power("m", Fraction(-1)), Power("K", exponent)]
             continue
         if word == "mK" and (above if exponent < 0 else "W" in below):
             raise unclear(word, "'m K' or 'millikelvin'")
@@ -93,7 +93,7 @@ def in_context(factors: list[Factor], plain: str, text: str) -> list[Factor]:
             word = "ha"
         if word == "mb" and below & {"sr", "eV"}:
             word = "mbarn"
-        settled.append(Factor(word, exponent))
+        settled.append(Power(word, exponent))
     return settled
 
 
@@ -103,7 +103,7 @@ def megagram_is_unlikely(factors: Sequence[tuple[str, Fraction]]) -> bool:
     return is_above and any(exponent < 0 and unprefixed(word) in ("g", "L") for word, exponent in factors)
 
 
-def _fraction(factors: list[Factor]) -> str | None:
+def _fraction(factors: list[Power]) -> str | None:
     """The symbol for `g/g` and the like, which would else cancel and forget what it is a share by."""
     if len(factors) != 2 or factors[0].exponent < 0 or factors[1] != (factors[0].word, -factors[0].exponent):
         return None

@@ -12,13 +12,13 @@ import numpy as np
 
 from .arrays import Array, Columns
 from .blocks import PURE, Block, by_complexity, gathered, lawful_blocks
-from .descriptor import Descriptor, apply
 from .errors import FormulabError, LimitError
 from .evaluation import applied, better_swapped, probed
 from .fingerprints import fingerprints, first_alike, undefined_and_constant
 from .grammar import FIRST, Grammar, Series
 from .operators import Operator, signature
 from .sizes import count_candidates
+from .tree import Descriptor
 from .units import Powers, Unit
 
 # Candidates times rows in one series: 4 GB of values.
@@ -194,7 +194,7 @@ class Pool:
         return probed(descriptor, self.columns, self.rows, self._width)
 
     def build(self, operator: Operator, operands: Array) -> Descriptor:
-        return apply(operator, *(self[position] for position in operands))
+        return operator(*(self[position] for position in operands))
 
     def total(
         self, of_given: Callable[[Descriptor], float], of_operator: Callable[[Operator], float]

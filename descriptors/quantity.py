@@ -1,4 +1,4 @@
-"""Numbers inside sympy expressions: quantities that keep their unit, and exact conversion factors."""
+"""The leaves of sympy expressions: symbols, numbers, quantities that keep their unit, and conversions."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from typing import Any
 import sympy
 
 from .units import DIMENSIONLESS, Unit
+
+UNDEFINED = sympy.nan, sympy.zoo
 
 
 class Quantity(sympy.Symbol):
@@ -37,9 +39,19 @@ class Quantity(sympy.Symbol):
         return (self.value, self.unit, self.label, self.error), {}
 
 
-def with_numbers(form: sympy.Expr) -> sympy.Expr:
-    """`form` with each quantity replaced by its value."""
-    return form.xreplace({quantity: sympy.Float(quantity.value) for quantity in form.atoms(Quantity)})
+def symbol(name: str) -> sympy.Symbol:
+    return sympy.Symbol(name)
+
+
+def plain_number(value: float) -> sympy.Expr:
+    whole = float(value).is_integer() and abs(value) < 1e6
+    return sympy.Integer(int(value)) if whole else sympy.Float(value)
+
+
+def exact_form(value: Any) -> sympy.Expr:
+    """An integer, a fraction or one of sympy's numbers."""
+    is_sympy = isinstance(value, sympy.Expr)
+    return value if is_sympy else sympy.Rational(int(value.numerator), int(value.denominator))
 
 
 def conversion_factor(factor: float) -> sympy.Expr:

@@ -5,9 +5,9 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .descriptor import Descriptor
 from .grammar import FIRST, Grammar, Rule
 from .operators import signature
+from .tree import Descriptor
 from .units import Unit
 
 # Members of one series with the same unit and number of operators are counted together.

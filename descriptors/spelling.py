@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from .errors import UnitError
-from .meant import AMBIGUOUS, AmbiguousUnitError, Factor, in_context, symbol_meant, symbol_spelt
+from .meant import AMBIGUOUS, AmbiguousUnitError, Power, in_context, symbol_meant, symbol_spelt
 from .symbols import listed, unprefixed
 
 __all__ = ["MAX_EXPONENT", "AmbiguousUnitError", "read_unit"]
@@ -80,7 +80,7 @@ _LEADING = {"m", "g", "mol", "N", "Pa", "J", "eV", "cal", "W", "V", "A", "Ω", "
 _TRAILING = {"m", "cm", "mm", "s", "K", "mol", "kg", "g", "L", "Å"}
 
 
-def read_unit(text: str, literal: bool = False) -> list[Factor]:
+def read_unit(text: str, literal: bool = False) -> list[Power]:
     """The symbols in `text`, each with its exponent. All that follows a slash is below it.
 
     A `literal` reading takes each word as it is spelt, however unlikely that is.
@@ -99,8 +99,8 @@ def read_unit(text: str, literal: bool = False) -> list[Factor]:
     if reader.rest:
         raise reader.stuck()
     if literal:
-        return [Factor(symbol_spelt(word, text), exponent) for word, exponent in factors]
-    return [Factor(symbol_meant(word, text), exponent) for word, exponent in in_context(factors, plain, text)]
+        return [Power(symbol_spelt(word, text), exponent) for word, exponent in factors]
+    return [Power(symbol_meant(word, text), exponent) for word, exponent in in_context(factors, plain, text)]
 
 
 class _Reader:
@@ -119,7 +119,7 @@ class _Reader:
         where = f"at '{self.rest}'" if self.rest else "to its end"
         return UnitError(f"cannot read the unit '{self.text}' {where}")
 
-    def product(self, depth: int) -> list[Factor]:
+    def product(self, depth: int) -> list[Power]:
         factors = [] if self.rest.startswith("/") else self.power(depth)
         below = False
         while self.rest.strip() and not self.rest.lstrip().startswith(")"):
@@ -132,26 +132,26 @@ class _Reader:
                 raise AmbiguousUnitError(
                     f"in the unit '{self.text}' it is unclear what is below the slash; add parentheses"
                 )
-            factors += [Factor(word, -exponent if below else exponent) for word, exponent in part]
+            factors += [Power(word, -exponent if below else exponent) for word, exponent in part]
         return factors
 
-    def power(self, depth: int) -> list[Factor]:
+    def power(self, depth: int) -> list[Power]:
         root = Fraction(1, 2) if self.take("√ ?") else Fraction(1)
-        before: list[Factor] = []
+        before: list[Power] = []
         if depth < MAX_NESTING and self.take(r"\( ?"):
             base = self.product(depth + 1)
             if not self.take(r" ?\)"):
                 raise self.stuck()
         elif ten := self.take(_POWER_OF_TEN):
             zeros = int(ten[1]) if ten[1] else len(ten[2]) if ten[3] is None else -len(ten[3]) - 1
-            base = [Factor("10", Fraction(zeros))]
+            base = [Power("10", Fraction(zeros))]
         elif word := self.take(_WORD):
-            *before, last = (Factor(part, Fraction(1)) for part in _run_together(word[0]))
+            *before, last = (Power(part, Fraction(1)) for part in _run_together(word[0]))
             base = [last]
         else:
             raise self.stuck()
         exponent = self.exponent() * root
-        return before + [Factor(word, power * exponent) for word, power in base]
+        return before + [Power(word, power * exponent) for word, power in base]
 
     def exponent(self) -> Fraction:
         match = self.take(_EXPONENT)

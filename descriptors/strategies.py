@@ -10,9 +10,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from .arrays import Array
-from .descriptor import Descriptor, Variable, variable
 from .grammar import DEFAULT_OPERATORS
 from .operators import Operator, signature
+from .tree import Descriptor, Name, variable
 from .units import DIMENSIONLESS, Unit
 
 # The symbols of a family measure one quantity.
@@ -32,7 +32,7 @@ _EXPONENTS = tuple(map(Fraction, ("1", "-1", "2", "-2", "3", "1/2", "-1/3", "1/5
 class Table(NamedTuple):
     """Variables, and a column of readings for each."""
 
-    variables: tuple[Variable, ...]
+    variables: tuple[Name, ...]
     columns: dict[str, Array]
 
     def converted(self, units: Sequence[Unit]) -> Table:
@@ -69,7 +69,7 @@ def units_like(draw: st.DrawFn, unit: str | Unit) -> Unit:
 
 
 @st.composite
-def variables(draw: st.DrawFn, min_size: int = 2, max_size: int = 4) -> tuple[Variable, ...]:
+def variables(draw: st.DrawFn, min_size: int = 2, max_size: int = 4) -> tuple[Name, ...]:
     """Variables x0, x1... Some share a dimension and some have none, so that sums and functions exist."""
     chosen: list[Unit] = []
     for _ in range(draw(st.integers(min_size, max_size))):
@@ -79,9 +79,7 @@ def variables(draw: st.DrawFn, min_size: int = 2, max_size: int = 4) -> tuple[Va
 
 
 @st.composite
-def tables(
-    draw: st.DrawFn, of: Sequence[Variable] | None = None, rows: int = 12, positive: bool = True
-) -> Table:
+def tables(draw: st.DrawFn, of: Sequence[Name] | None = None, rows: int = 12, positive: bool = True) -> Table:
     """Unrelated columns for the variables `of`, or for drawn ones.
 
     Quantities of one dimension have like sizes in whatever unit, so that no sum loses a term to rounding.

@@ -15,13 +15,12 @@ from formulab.fitting.finish import to_formula
 from formulab.fitting.importance import importances
 from formulab.fitting.linearise import linearise_groups
 from formulab.fitting.loss import LOSSES
-from formulab.fitting.model import Model
-from formulab.formula.terms_of import term_text
+from formulab.fitting.model import Model, Term
+from formulab.formula.symbolic import term_text
 from formulab.imfp import BUILT_IN, estimates, example, material_errors
 from formulab.imfp.constants import REST_ENERGY
 from formulab.imfp.gpr import ENERGY, PATH
 from formulab.report.canvas import BLUE, GREY, INK, ORANGE, dots
-from formulab.search.problem import Term
 from formulab.selection import select
 from formulab.settings import Settings
 from formulab.table.prepare import prepare

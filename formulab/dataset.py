@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from descriptors.arrays import Array
-from descriptors.descriptor import Variable, variable
+from descriptors.tree import Name, variable
 from descriptors.units import Unit
 
 
@@ -51,6 +51,7 @@ class Dataset:
         row_labels: What messages and plots call each row.
         roles: Those of all the table's columns.
         grouping: Which rows are held out together, in words.
+        groups_are_named: The user gave the groups; else they were found.
     """
 
     columns: dict[str, Array]
@@ -64,6 +65,7 @@ class Dataset:
     replicates: Array | None = None
     roles: dict[str, Role] = field(default_factory=dict)
     grouping: str = ""
+    groups_are_named: bool = True
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -75,7 +77,7 @@ class Dataset:
         return target
 
     @property
-    def variables(self) -> list[Variable]:
+    def variables(self) -> list[Name]:
         """The inputs, sorted by name so that the order of columns changes no result."""
         return [variable(name, self.units[name]) for name in sorted(self.inputs)]
 

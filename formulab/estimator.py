@@ -19,11 +19,11 @@ from descriptors import Descriptor, Operator
 from descriptors.arrays import Array
 
 from .dataset import Dataset
-from .discovery.job import mentions, with_settings
 from .errors import TableError
 from .fitting.finish import to_formula
 from .fitting.loss import LOSSES
 from .fitting.prototype import Prototype
+from .job import mentions, with_settings
 from .selection import select
 from .settings import Settings
 from .table.frames import input_frame, target_columns
@@ -70,7 +70,7 @@ class FormulaEstimator(BaseEstimator):
             groups: A label for each row. It overrides the parameter `group`.
             sigma: The standard deviations of y, or the name of their column in X.
         """
-        data, settings = self.job(X, y, groups, sample_weight, **({} if sigma is None else {"sigma": sigma}))
+        data, settings = self.job(X, y, groups, sample_weight, sigma)
         self.roles_ = {name: role.name for name, role in data.roles.items()}
         selection, loss = select(data, settings), LOSSES[settings.loss]
         self.formulas_ = {size: to_formula(model, data, loss) for size, model in selection.by_size.items()}

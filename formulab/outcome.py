@@ -2,25 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
-if TYPE_CHECKING:
-    from .fitting.model import Model
+from .fitting.model import Model, Models, each
 
-# One model, or one for each of several targets or classes. Those share their terms.
-Models: TypeAlias = "Model | tuple[Model, ...]"
 # Called with the name of a step and the share of it that is done.
 Progress: TypeAlias = Callable[[str, float], None]
-
-
-def each(models: Models) -> tuple[Model, ...]:
-    return models if isinstance(models, tuple) else (models,)
-
-
-def one_or_several(models: Sequence[Model]) -> Models:
-    return models[0] if len(models) == 1 else tuple(models)
 
 
 @dataclass(frozen=True)

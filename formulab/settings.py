@@ -6,15 +6,16 @@ import math
 from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from descriptors import Descriptor, Operator, variable
+
+from .dataset import Dataset
 from .errors import FormulabError, LimitError
-
-if TYPE_CHECKING:
-    from descriptors import Descriptor, Operator
-
-    from .dataset import Dataset
-    from .fitting.prototype import Prototype
+from .fitting.loss import LOSSES
+from .fitting.prototype import Prototype
+from .formula.parser import parse_descriptor
+from .tuning import TUNING
 
 MAX_TERMS = 30
 MAX_DEPTH = 3
@@ -28,7 +29,7 @@ class Settings:
         max_terms: The most descriptors in all slots together. Intercepts are not counted.
         depth: The most layers of operators in a descriptor.
         method: "subset" or "lasso".
-        loss: "absolute" or "relative".
+        loss: The name of one of `LOSSES`, such as "absolute" or "relative".
         complexity_penalty: Scales the price of complexity. 0 asks for the plain best fit.
         max_seconds: After this long, the search returns the best so far.
         n_jobs: Cores to use. The result does not depend on it.
@@ -59,24 +60,24 @@ class Settings:
     @staticmethod
     def for_data(data: Dataset, **options: Any) -> Settings:
         """Settings whose prototype, forced terms and descriptors may be text in the data's column names."""
-        from descriptors import variable
-
-        from .fitting.prototype import Prototype
-        from .formula.parser import parse_descriptor
-
-        if isinstance(options.get("prototype"), str):
-            options["prototype"] = Prototype.parse(options["prototype"], data.units)
         for name in {"force", "bar", "operators", "descriptors"} & set(options):
             given = options[name]
             options[name] = (
                 tuple(given) if isinstance(given, list | tuple | set) else (given,) if given else ()
             )
+        own = [operator for operator in options.get("operators", ()) if isinstance(operator, Operator)]
+        if isinstance(options.get("prototype"), str):
+            options["prototype"] = Prototype.parse(options["prototype"], data.units, own)
         columns = [variable(name, unit) for name, unit in data.units.items()]
         for name in {"force", "descriptors"} & set(options):
             options[name] = tuple(
-                parse_descriptor(d, columns) if isinstance(d, str) else d for d in options[name]
+                parse_descriptor(d, columns, own) if isinstance(d, str) else d for d in options[name]
             )
         return Settings(**options)
+
+    @property
+    def penalty(self) -> float:
+        return TUNING.penalty if self.complexity_penalty is None else self.complexity_penalty
 
     @property
     def asked_for(self) -> set[str]:
@@ -84,7 +85,7 @@ class Settings:
         return {name for descriptor in (*self.force, *self.descriptors) for name in descriptor.names}
 
     def __post_init__(self) -> None:
-        for name, choices in (("method", ("subset", "lasso")), ("loss", ("absolute", "relative"))):
+        for name, choices in (("method", ("subset", "lasso")), ("loss", tuple(LOSSES))):
             if getattr(self, name) not in choices:
                 raise FormulabError(f"{name} must be {' or '.join(choices)}, not {getattr(self, name)!r}")
         _check("the number of terms", self.max_terms, Integral, MAX_TERMS)

@@ -25,7 +25,7 @@ def baseline_predictions(data: Dataset, folds: Array, loss: Loss) -> dict[str, A
     Predictions are in the target's own unit, or else positions in its classes. With the
     relative loss the log of the target is fitted. A gap in the target is predicted but not trained on.
     """
-    target, relative = data.target, loss.name == "relative" and not data.target.classes
+    target, relative = data.target, loss.is_relative and not data.target.classes
     values, absolute = observed(data), target.unit.absolute
     goals = [np.log(values) if relative else values]
     if target.classes:

@@ -12,11 +12,11 @@ from descriptors.arrays import Array
 
 from ..errors import TableError
 from .grid import Grid, GridSolution
+from .hyperparameters import tune
 from .inducing import InducedSolution
 from .kernel import Kernel
 from .plane import Plane, spreads
 from .rows import Rows, RowSolution
-from .tuning import tune
 
 # Each limit holds its step to about a third of a second on one core.
 TUNING_ROWS = 400

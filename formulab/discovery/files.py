@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..errors import FormulabError
 
 if TYPE_CHECKING:
-    from .result import Discovery
+    from ..validation.findings import Findings
 
 FORMULA, REPORT, SIZES = "formula.json", "report.html", "sizes"
 # It is deleted after a complete run, so no folder of the user's may have this name.
@@ -38,14 +38,14 @@ def check_writable(folder: Path) -> None:
             Path(trial, folder.name).mkdir(exist_ok=True)
 
 
-def save(discovery: Discovery, folder: str | os.PathLike[str]) -> Saved:
+def save(discovery: Findings, report: Callable[[], str], folder: str | os.PathLike[str]) -> Saved:
     """The result is written beside an earlier one, and takes its place only once it is whole."""
     folder = Path(folder)
     with _writing(folder):
         stage = _new_folder(folder, "unfinished")
     try:
         with _writing(folder):
-            _write(discovery, stage)
+            _write(discovery, report, stage)
             earlier = _publish(stage, folder)
     except BaseException as error:
         # The search may have taken hours, so its formula is kept even without the rest.
@@ -55,13 +55,13 @@ def save(discovery: Discovery, folder: str | os.PathLike[str]) -> Saved:
     return Saved(folder / FORMULA, folder / REPORT, folder / SIZES, earlier)
 
 
-def _write(discovery: Discovery, stage: Path) -> None:
+def _write(discovery: Findings, report: Callable[[], str], stage: Path) -> None:
     """The most precious comes first, in case the disk fills up."""
     discovery.formula.save(stage / FORMULA)
     for count, size in discovery.sizes.items():
         size.formula.save(stage / SIZES / f"{count}.json")
     draft = stage / _DRAFT
-    draft.write_text(discovery.report(), encoding="utf-8")
+    draft.write_text(report(), encoding="utf-8")
     draft.replace(stage / REPORT)
 
 

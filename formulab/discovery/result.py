@@ -1,91 +1,21 @@
-"""A formula together with the evidence for it."""
+"""The result of a run, as users hold it."""
 
 from __future__ import annotations
 
 import math
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from ..dataset import Dataset
-from ..fitting.loss import LOSSES
-from ..formula.formula import Formula
-from ..formula.terms_of import term_text
-from ..settings import Settings
-from ..table.columns import Reading
-from ..validation.heldout import Validation
-from ..validation.own import Comparison
-from ..validation.scores import Metric, Score, metric_of
-from ..validation.terms import TermSummary
-
-if TYPE_CHECKING:
-    from .files import Saved
-
-
-class Size(NamedTuple):
-    """The best formula of some number of terms, and its errors."""
-
-    formula: Formula
-    train: Score
-    heldout: Score | None
+from ..formula.symbolic import term_text
+from ..validation.findings import Findings
+from ..validation.scores import Score
+from .files import Saved, save
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Discovery:
-    """What `discover` and `validate` return. Errors are in the measure that `metric` names.
-
-    Attributes:
-        formula: Fitted to all rows. After validation it carries prediction intervals.
-        size: Its number of terms.
-        sizes: The best formula of each size.
-        validation: None if it was skipped or cut short.
-        comparisons: The scores of the user's own formulas.
-        candidates: How many descriptors the final search weighed.
-        interrupted: The time limit or Ctrl-C ended something early.
-        notes: What a reader of the result must know.
-        readings: How the table's columns were read.
-        origin: What else repeats the run, such as the command.
-    """
-
-    data: Dataset
-    settings: Settings
-    formula: Formula
-    size: int
-    train: Score
-    sizes: dict[int, Size]
-    terms: list[TermSummary]
-    validation: Validation | None
-    comparisons: list[Comparison]
-    candidates: int
-    interrupted: bool
-    seconds: float
-    notes: tuple[str, ...] = ()
-    readings: tuple[Reading, ...] = ()
-    origin: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def metric(self) -> Metric:
-        return metric_of(self.data, LOSSES[self.settings.loss])
-
-    @property
-    def train_error(self) -> float:
-        return self.train.error
-
-    @property
-    def heldout_error(self) -> float | None:
-        return self.validation.score.error if self.validation else None
-
-    @property
-    def baselines(self) -> dict[str, float]:
-        """The held-out error of "mean", "linear" and "gpr"."""
-        scores = self.validation.baselines if self.validation else {}
-        return {name: score.error for name, score in scores.items()}
-
-    @property
-    def roles(self) -> dict[str, str]:
-        """Each column's role: target, input, group, sigma, weight or unused."""
-        return {name: role.name for name, role in self.data.roles.items()}
+class Discovery(Findings):
+    """What `discover` and `validate` return: findings that print, report and save themselves."""
 
     def report(self) -> str:
         """The text of report.html."""
@@ -95,9 +25,7 @@ class Discovery:
 
     def save(self, folder: str | os.PathLike[str]) -> Saved:
         """Writes formula.json, report.html and sizes/. An earlier result moves to a folder beside them."""
-        from .files import save
-
-        return save(self, folder)
+        return save(self, self.report, folder)
 
     def to_dict(self) -> dict[str, Any]:
         """What `formulab discover --json` prints."""

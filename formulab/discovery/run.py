@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..formula.formula import Formula
+from ..job import mentions, with_settings
 from ..outcome import Progress
 from ..table.names import as_names, find_name
 from ..table.notices import TableWarning
 from ..table.prepare import describe_columns, prepare
 from ..table.read import read_table
-from .job import mentions, with_settings
 from .result import Discovery
 from .study import study
 

@@ -17,22 +17,24 @@ from ..dataset import Dataset
 from ..errors import FormulabError
 from ..fitting.finish import to_formula
 from ..fitting.loss import LOSSES, Loss
+from ..fitting.model import each
 from ..formula.formula import Formula
-from ..formula.symbols import assign_symbols
-from ..outcome import Progress, Selection, each
-from ..search.cluster import on_cluster
-from ..selection import select
+from ..formula.lettering import assign_symbols
+from ..outcome import Progress, Selection
+from ..parallel.cluster import on_cluster
+from ..parallel.workers import Workers, noting_ctrl_c
+from ..selection import is_vast, select
 from ..settings import Settings
 from ..table.names import listing
 from ..validation.budget import Budget
 from ..validation.calibration import with_intervals
+from ..validation.findings import Size
 from ..validation.folds import assign_folds
 from ..validation.heldout import Fold, Validation, nearest_size, tasks
 from ..validation.own import Comparison
 from ..validation.scores import Score, mean_prediction, predictions, score
 from ..validation.terms import summarise_terms
-from ..validation.workers import Crew, noting_ctrl_c
-from .result import Discovery, Size
+from .result import Discovery
 
 # A held-out error below this share of the training error says little about the formula that is shown.
 _SUSPICIOUS = 0.8
@@ -65,7 +67,7 @@ def study(
     folds = assign_folds(data, cv) if cv else None
     symbols = assign_symbols(symbols or {}, symbols or {})[0]
     own_formulas = [compare] if isinstance(compare, str | Formula) else compare
-    comparisons = [Comparison.of(own, data, loss) for own in own_formulas]
+    comparisons = [Comparison.of(own, data, loss, settings.operators) for own in own_formulas]
     found = _search(data, settings, folds, progress or (lambda step, share: None))
 
     models = {count: each(model) for count, model in sorted(found.final.by_size.items())}
@@ -107,21 +109,24 @@ def study(
 
 
 def _search(data: Dataset, settings: Settings, folds: Array | None, progress: Progress) -> _Searches:
-    with on_cluster(data, settings, folds is not None) as (settings, remote):
+    with on_cluster(settings, lambda: folds is not None and not is_vast(data, settings)) as (
+        settings,
+        remote,
+    ):
         budget = Budget.of(settings, 0 if folds is None else int(folds.max()) + 1)
         work = [] if folds is None else tasks(data, settings, folds, budget)
-        with noting_ctrl_c() as pressed, Crew(work, budget.workers, remote) as crew:
+        with noting_ctrl_c() as pressed, Workers(work, budget.workers, remote) as workers:
 
             def stop() -> bool:
-                progress("Validating", sum(future.done() for future in crew.futures) / len(work))
+                progress("Validating", sum(future.done() for future in workers.futures) / len(work))
                 return pressed.is_set() or not budget.left
 
             progress("Searching", 0.0)
             final = select(data, budget.for_search(settings), progress)
             with suppress(KeyboardInterrupt):
                 if work:
-                    crew.finish(stop)
-            return _gather(final, crew.futures, pressed.is_set())
+                    workers.finish(stop)
+            return _gather(final, workers.futures, pressed.is_set())
 
 
 def _gather(final: Selection, futures: list[Future[Any]], pressed: bool) -> _Searches:
@@ -167,7 +172,7 @@ def _scored(formula: Formula, data: Dataset, loss: Loss, heldout: Score | None) 
         predicted = np.where(worse, train.predicted, heldout.predicted)
         # With no held-out prediction that is defined there is no interval, and a note names the rows.
         with suppress(FormulabError):
-            formula = with_intervals(formula, data, predicted, relative=loss.name == "relative")
+            formula = with_intervals(formula, data, predicted, relative=loss.is_relative)
     return Size(formula, train, heldout)
 
 

@@ -8,19 +8,19 @@ from dataclasses import replace
 import numpy as np
 
 from descriptors.arrays import Array
+from descriptors.tree import Name, names
 from descriptors.units import DIMENSIONLESS
 
 from ..dataset import Dataset
 from ..formula.formula import Formula
 from ..formula.parts import Equation, Input, TermRange
 from ..formula.program import Program
-from ..formula.tree import Name, names
-from .layout import Layout
 from .loss import Loss, observed, one_target, root_mean_square
 from .model import Model
 from .references import with_round_references
 from .rounding import rounded, without_idle_intercepts
-from .uncertainty import standard_errors
+from .uncertainty import with_errors
+from .writing import Writer
 
 # The share of the error by which rounding may move the predictions: on long tables, and on the shortest.
 SHIFTS = 0.03, 0.14
@@ -34,14 +34,14 @@ def to_formula(model: Model | Sequence[Model], data: Dataset, loss: Loss) -> For
     For a target of labels, the models give logits: one for the second of two classes, or one for each class.
     """
     models = [with_round_references(one) for one in ([model] if isinstance(model, Model) else model)]
-    layout, target = Layout(data), data.targets[0]
+    writer, target = Writer(data), data.targets[0]
     if target.classes:
         titles = ["score"] if len(models) == 1 else [f"score_{label}" for label in target.classes]
         outputs = [
             Equation(
-                layout.claim(title),
+                writer.claim(title),
                 DIMENSIONLESS,
-                layout.output(one, np.zeros(len(one.terms)), DIMENSIONLESS),
+                writer.output(one, np.zeros(len(one.terms)), DIMENSIONLESS),
             )
             for title, one in zip(titles, models, strict=True)
         ]
@@ -50,18 +50,18 @@ def to_formula(model: Model | Sequence[Model], data: Dataset, loss: Loss) -> For
             Equation(
                 goal.name,
                 goal.unit,
-                layout.output(one, standard_errors(one_target(data, k), one, loss), goal.unit),
+                writer.output(*with_errors(one_target(data, k), one, loss), goal.unit),
             )
             for k, (goal, one) in enumerate(zip(data.targets, models, strict=True))
         ]
-    used = names(*(equation.tree for equation in (*outputs, *layout.definitions)))
+    used = names(*(equation.tree for equation in (*outputs, *writer.definitions)))
     columns = {name: values for name, values in data.columns.items() if name in used}
-    terms = [tree for tree in dict.fromkeys(layout.terms) if not isinstance(tree, Name)]
-    known = {*columns, *(definition.name for definition in layout.definitions)}
+    terms = [tree for tree in dict.fromkeys(writer.terms) if not isinstance(tree, Name)]
+    known = {*columns, *(definition.name for definition in writer.definitions)}
     formula = Formula(
         outputs=tuple(outputs),
         inputs=tuple(Input(name, data.units[name], *_span(values)) for name, values in columns.items()),
-        definitions=tuple(layout.definitions),
+        definitions=tuple(writer.definitions),
         terms=max(one.size for one in models),
         classes=tuple(map(_plain, target.classes)),
         label=target.name if target.classes else "",

@@ -10,16 +10,12 @@ from descriptors.arrays import Array
 
 from ..dataset import Dataset
 from ..errors import PrototypeError
-from ..search.problem import Term
-from .loss import Absolute, Loss, one_target
-from .model import Model, intercepts
-from .objective import Objective
+from .loss import Loss, observed, one_target
+from .model import Model, Term, term_values
+from .objective import Objective, slot_fit, tangent
 from .prototype import Prototype
-from .solver import Solution, cost_of, minimise
-from .starts import find_start
-
-# A user's own constants are fitted once, and a long curved valley can take this many steps.
-PATIENT_STEPS = 1000
+from .solver import solve_linear
+from .starts import best_constants
 
 
 def fit(
@@ -35,66 +31,73 @@ def fit(
     if not prototype.converted and data.target.name in prototype.slots:
         raise PrototypeError(f"the prototype gives the target {data.target.name!r}, so it cannot also use it")
     prototype, terms = prototype.giving(data.target.unit.absolute), tuple(terms)
+    if not terms:
+        return Model(prototype, terms, np.zeros(0))
     with np.errstate(all="ignore"):
-        objective = Objective(data, prototype, terms, loss)
-        if not terms:
-            return Model(prototype, terms, np.zeros(0))
-        if prototype.is_linear and isinstance(loss, Absolute):
-            coefficients = objective.step_from(np.zeros((len(prototype.slots), 1)))
-            if objective.cost(coefficients) < np.inf:
-                return Model(prototype, terms, coefficients)
-        for points in _starts(data, prototype, objective, start):
-            solution = minimise(objective, min(points, key=objective.cost))
-            if solution.cost < np.inf:
-                return Model(prototype, terms, solution.point)
-        raise PrototypeError(_undefined(data, prototype, objective))
-
-
-def _starts(
-    data: Dataset, prototype: Prototype, objective: Objective, start: Model | Array | None
-) -> Iterator[list[Array]]:
-    """Sets of coefficients to start from, the cheapest to find first."""
-    if isinstance(start, Model):
-        slots = start.slot_values(data.columns)
-        yield [objective.step_from(slots), objective.imitate(slots)]
-    elif start is not None:
-        yield [np.asarray(start, dtype=float)]
-    solved = objective.curve.invert(objective.true)
-    if solved is not None and prototype.starts == (None,) and np.isfinite(solved).mean() > 0.9:
-        middle = np.sort(solved[np.isfinite(solved)])[np.isfinite(solved).sum() // 2]
-        slots = np.where(np.isfinite(solved), solved, middle)[None]
-        yield [objective.step_from(slots), objective.imitate(np.array([middle]))]
-    constants = _constants(data, prototype, objective.loss)
-    if constants is not None:
-        yield [objective.imitate(constants), objective.step_from(constants[:, None])]
-
-
-def _constants(data: Dataset, prototype: Prototype, loss: Loss) -> Array | None:
-    """The best constant for each slot. Given start values lead, unless the fit from them goes astray."""
-    objective = Objective(data, prototype, intercepts(prototype), loss)
-
-    def refined(point: Array | None) -> Solution:
-        return (
-            Solution(np.zeros(0), np.inf, False)
-            if point is None
-            else minimise(objective, point, PATIENT_STEPS)
-        )
-
-    complete = None not in prototype.starts
-    best = refined(np.array(prototype.starts) if complete else find_start(data, prototype, loss))
-    # A fit can also settle on a plateau, where it does little better than the mean.
-    mean = np.average(objective.true, weights=data.weights)
-    poor = best.cost > cost_of(objective.scales * loss.residuals(objective.true, mean)) / 2
-    if (poor or not best.settled) and any(start is not None for start in prototype.starts):
-        other = refined(find_start(data, prototype, loss, keep_given=False))
-        best = other if other.cost < 0.999 * best.cost else best
-    return best.point if best.cost < np.inf else None
-
-
-def _undefined(data: Dataset, prototype: Prototype, objective: Objective) -> str:
-    rows = np.flatnonzero(~np.isfinite(objective.residuals_at(np.ones((len(prototype.slots), 1)))))
+        linear = _LinearFits(data, prototype, terms, loss)
+        if prototype == loss.linear_shape and (solved := linear.solved_slot()) is not None:
+            return Model(prototype, terms, linear.step_from(solved))
+        objective = Objective(data, Model(prototype, terms, np.ones(len(terms))), loss)
+        for points in linear.starts(start):
+            objective.fit.values = points[objective.fit.from_each(np.array(points), None, 0, 0)[1].argmin()]
+            if objective.fit.minimise() < np.inf:
+                return objective.model()
+    rows = np.flatnonzero(~np.isfinite(slot_fit(data, prototype, loss).residuals()))
     where = f" (with each slot at 1, in {data.row_labels[rows[0]]})" if len(rows) else ""
-    return (
+    raise PrototypeError(
         f"the prototype {prototype} is undefined on some rows at every start that was tried{where}. "
         f"Leave those rows out, or give start values, as in '...; {prototype.slots[0]} = 2.5'"
     )
+
+
+def refit(data: Dataset, model: Model, loss: Loss) -> Model | None:
+    """The same form with all its constants fitted to `data`; None if it is undefined on a row."""
+    objective = Objective(data, model, loss, inner=True)
+    return objective.model() if objective.fit.minimise(objective.movable, 30, 1e-9) < np.inf else None
+
+
+class _LinearFits:
+    """Coefficients from linear least squares, for a nonlinear fit to start at."""
+
+    def __init__(self, data: Dataset, prototype: Prototype, terms: Sequence[Term], loss: Loss) -> None:
+        self._job, self._slots = (data, prototype, loss), np.array([term.slot for term in terms], dtype=int)
+        self._values = term_values(terms, data.columns, len(data))
+        if not np.isfinite(self._values).all():
+            term, row = np.argwhere(~np.isfinite(self._values))[0].tolist()
+            raise PrototypeError(f"{terms[term].descriptor.expr} is undefined in {data.row_labels[row]}")
+
+    def starts(self, start: Model | Array | None) -> Iterator[list[Array]]:
+        """Sets of coefficients, the cheapest to find first."""
+        data, prototype, _ = self._job
+        if isinstance(start, Model):
+            slots = start.slot_values(data.columns)
+            yield [self.step_from(slots), self.imitate(slots)]
+        elif start is not None:
+            yield [np.asarray(start, dtype=float)]
+        if prototype.starts == (None,) and (solved := self.solved_slot()) is not None:
+            yield [self.step_from(solved), self.imitate(np.sort(solved)[:, len(data) // 2])]
+        if (constants := best_constants(*self._job)) is not None:
+            yield [self.imitate(constants), self.step_from(constants)]
+
+    def solved_slot(self) -> Array | None:
+        """The only slot, as each row alone would have it. A few rows that have none take the median."""
+        data, prototype, _ = self._job
+        solved = prototype.solve(data.columns, observed(data))
+        if solved is None or (defined := np.isfinite(solved)).mean() <= 0.9:
+            return None
+        return (solved if defined.all() else np.where(defined, solved, np.median(solved[defined])))[None]
+
+    def step_from(self, slots: Array) -> Array:
+        """The coefficients that fit best once the problem is linearised at these values of the slots."""
+        target, weights = tangent(*self._job, slots)
+        return solve_linear(weights[self._slots] * self._values, target)
+
+    def imitate(self, slots: Array) -> Array:
+        """The coefficients with which each slot comes closest to the given values."""
+        coefficients = np.zeros(len(self._values))
+        for slot, wanted in enumerate(slots):
+            members, usable = self._slots == slot, np.broadcast_to(np.isfinite(wanted), self._values.shape[1])
+            coefficients[members] = solve_linear(
+                self._values[members] * usable, np.where(usable, wanted, 0.0)
+            )
+        return coefficients

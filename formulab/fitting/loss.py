@@ -1,19 +1,23 @@
-"""What a fit minimises, and the error that is reported for it."""
+"""What a fit minimises, and the error that is reported for it. A new loss is one more subclass."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from descriptors.arrays import Array
+from descriptors.tree import Name, Node, Number, call
 
 from ..dataset import Dataset
 from ..errors import TableError
+from .prototype import EXPONENTIAL, PLAIN, Prototype
+from .solver import with_derivatives
 
-# Below this ratio the logarithm goes on as a straight line, so that a fit can leave a negative prediction.
-_SMALLEST_RATIO = 1e-15
+LOSSES: dict[str, Loss] = {}
 
 
 def observed(data: Dataset) -> Array:
@@ -36,55 +40,73 @@ def root_mean_square(values: Array, weights: Array) -> float:
     return size * float(np.sqrt(weights @ (values / size) ** 2 / weights.sum()))
 
 
-@dataclass(frozen=True)
 class Loss(ABC):
-    """A fit minimises the weighted squares of `residuals`. They and `slope` work in the absolute unit."""
+    """A fit minimises the weighted squares of the residuals, which work in the target's absolute unit.
 
-    name: str
+    Attributes:
+        name: What users call it. A subclass that sets it enters `LOSSES`.
+        is_relative: Errors are fractions, intervals are factors, and baselines fit the logarithm.
+        linear_shape: The prototype, if any, in whose slot the residual is linear.
+    """
+
+    name: ClassVar[str]
+    is_relative: ClassVar[bool] = False
+    linear_shape: ClassVar[Prototype | None] = None
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            LOSSES[cls.name] = cls()
 
     @abstractmethod
-    def residuals(self, true: Array, predicted: Array) -> Array: ...
+    def residual(self, predicted: Node, true: Node) -> Node:
+        """One row's residual, as a written tree. Its values and derivatives come from this."""
 
-    @abstractmethod
-    def slope(self, true: Array, predicted: Array) -> Array | float:
-        """The derivative of the residuals in the prediction."""
-
-    @abstractmethod
     def metric(self, data: Dataset) -> str:
         """The name of what `error` measures."""
+        return "RMSE"
 
-    @abstractmethod
     def error(self, data: Dataset, predicted: Array) -> float:
         """The error of predictions in the target's own unit; infinite if one of them is undefined."""
+        return root_mean_square(predicted - data.target.values, data.weights)
 
     def check(self, data: Dataset) -> None:  # noqa: B027
         """Refuses a target that this loss cannot fit."""
 
+    def residuals(self, true: Array, predicted: Array) -> Array:
+        return self._tree.evaluate({"true": true, "predicted": predicted})
+
+    def slope(self, true: Array, predicted: Array) -> Array:
+        """The derivative of the residuals in the prediction."""
+        return with_derivatives(self._tree, {"true": true, "predicted": predicted}, ["predicted"])[1][0]
+
+    @cached_property
+    def _tree(self) -> Node:
+        return self.residual(Name("predicted"), Name("true"))
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
 
 class Absolute(Loss):
-    def residuals(self, true: Array, predicted: Array) -> Array:
-        return predicted - true
+    name, linear_shape = "absolute", PLAIN
 
-    def slope(self, true: Array, predicted: Array) -> float:
-        return 1.0
-
-    def metric(self, data: Dataset) -> str:
-        return "RMSE"
-
-    def error(self, data: Dataset, predicted: Array) -> float:
-        return root_mean_square(predicted - data.target.values, data.weights)
+    def residual(self, predicted: Node, true: Node) -> Node:
+        return call("+", predicted, call("neg", true))
 
 
 class Relative(Loss):
     """Fits ln(predicted/true), and reports the RMS of predicted/true - 1, as Liu et al. (2019) do."""
 
-    def residuals(self, true: Array, predicted: Array) -> Array:
-        ratio = predicted / true
-        held = np.maximum(ratio, _SMALLEST_RATIO)
-        return np.log(held) + (ratio - held) / _SMALLEST_RATIO
+    name, is_relative, linear_shape = "relative", True, EXPONENTIAL
 
-    def slope(self, true: Array, predicted: Array) -> Array:
-        return 1 / np.maximum(predicted, _SMALLEST_RATIO * true)
+    def residual(self, predicted: Node, true: Node) -> Node:
+        # Below a tiny ratio the logarithm goes on as a line, so that a fit can leave a negative prediction.
+        ratio = call("/", predicted, true)
+        below = call("*", Number(1e15), call("min", call("+", ratio, Number(-1e-15)), Number(0.0)))
+        return call("+", call("ln", call("max", ratio, Number(1e-15))), below)
 
     def metric(self, data: Dataset) -> str:
         return "RMS relative deviation" + ("" if data.groups is None else ", averaged over groups")
@@ -107,6 +129,3 @@ class Relative(Loss):
                 f"the relative loss needs a positive target, but {data.target.name!r} is "
                 f"{data.target.values[bad[0]]:g} in {data.row_labels[bad[0]]}; use the absolute loss"
             )
-
-
-LOSSES: dict[str, Loss] = {loss.name: loss for loss in (Absolute("absolute"), Relative("relative"))}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..formula.syntax import quote
+from ..formula.infix import quote
 from ..table.names import nearest_match
 from ..table.notices import warn
 

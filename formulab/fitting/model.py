@@ -4,20 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from descriptors.arrays import Array, Columns
-from descriptors.descriptor import ONE
+from descriptors.tree import ONE, Descriptor
 
 from ..dataset import Dataset
-from ..search.problem import Term
+from .inner import fitted_parts
 from .loss import Loss
 from .prototype import Prototype
 
 if TYPE_CHECKING:
     import sympy
+
+
+@dataclass(frozen=True)
+class Term:
+    """A descriptor in one slot of a prototype. `ONE` is that slot's intercept."""
+
+    descriptor: Descriptor
+    slot: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +47,11 @@ class Model:
         """The number of terms, without the intercepts."""
         return sum(term.descriptor != ONE for term in self.terms)
 
+    @property
+    def numbers(self) -> int:
+        """How many numbers the data have set: coefficients, inner constants and odd exponents."""
+        return sum(1 + len(fitted_parts(term.descriptor)) for term in self.terms) - len(self.exact)
+
     def slot_values(self, columns: Columns) -> Array:
         """Each slot at each row: slots x rows."""
         with np.errstate(all="ignore"):
@@ -51,6 +64,18 @@ class Model:
     def error(self, data: Dataset, loss: Loss) -> float:
         unit = data.target.unit
         return loss.error(data, unit.absolute.convert(self.predict(data.columns), unit))
+
+
+# One model, or one for each of several targets or classes. Those share their terms.
+Models: TypeAlias = Model | tuple[Model, ...]
+
+
+def each(models: Models) -> tuple[Model, ...]:
+    return models if isinstance(models, tuple) else (models,)
+
+
+def one_or_several(models: Sequence[Model]) -> Models:
+    return models[0] if len(models) == 1 else tuple(models)
 
 
 def intercepts(prototype: Prototype) -> tuple[Term, ...]:

@@ -1,76 +1,102 @@
-"""The weighted residuals of a prototype and its terms on one table, as a function of the coefficients."""
+"""A model's weighted residuals on one table: sqrt(weight) times the loss's residual, for each row."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from descriptors.arrays import Array
+from descriptors.tree import Name, Node, call, map_leaves
 
 from ..dataset import Dataset
-from ..errors import PrototypeError
-from ..search.problem import Term
+from ..formula.arithmetic import total
+from .inner import InnerNumbers
 from .loss import Loss, observed
-from .model import membership, term_values
+from .model import Model, term_values
 from .prototype import Prototype
-from .solver import cost_of, solve_linear
+from .solver import Fit, finite, with_derivatives
+
+# No column has such a name.
+_TRUE, _SCALE = "\0true", "\0scale"
+
+
+def _columns(data: Dataset, prototype: Prototype) -> dict[str, Array]:
+    prototype.require(data.columns)
+    return {**data.columns, _TRUE: observed(data), _SCALE: np.sqrt(data.weights)}
+
+
+@lru_cache(maxsize=256)
+def _residual(written: Node, loss: Loss) -> Node:
+    return call("*", Name(_SCALE), loss.residual(written, Name(_TRUE)))
+
+
+@lru_cache(maxsize=1024)
+def _filled(written: Node, slots: tuple[str, ...], terms: tuple[tuple[int, Node], ...]) -> Node:
+    """The prototype with a sum of coefficients times terms in each slot."""
+    parts = [(slot, call("*", Name(f"\0coefficient{at}"), term)) for at, (slot, term) in enumerate(terms)]
+    sums = {Name(name): total(*(part for slot, part in parts if slot == at)) for at, name in enumerate(slots)}
+    return map_leaves(written, lambda leaf: sums.get(leaf, leaf))
+
+
+def tangent(data: Dataset, prototype: Prototype, loss: Loss, slots: Sequence[Any] | Array) -> Any:
+    """The target and weights with which weights·slots - target are the residuals, to first order.
+
+    `slots` has a number or an array for each slot. Rows on which the residual is undefined get zeros.
+    """
+    columns = _columns(data, prototype) | dict(zip(prototype.slots, slots, strict=True))
+    residuals, weights = with_derivatives(_residual(prototype.written, loss), columns, prototype.slots)
+    weights = finite(weights)
+    with np.errstate(all="ignore"):
+        target = sum(weight * slot for weight, slot in zip(weights, slots, strict=True)) - residuals
+    present = np.isfinite(target)
+    return np.where(present, target, 0.0), weights * present
+
+
+def slot_fit(data: Dataset, prototype: Prototype, loss: Loss) -> Fit:
+    """The residuals as a function of one constant for each slot."""
+    tree = _residual(prototype.written, loss)
+    return Fit.of(tree, _columns(data, prototype), dict.fromkeys(prototype.slots, 1.0))
 
 
 class Objective:
-    """Callers silence numpy's warnings.
+    """The residuals as a function of the coefficients and then, with `inner`, of the numbers in the terms.
 
     Attributes:
-        values: Each term's descriptor at each row.
-        scales: The square roots of the rows' weights.
+        fitted: Marks the numbers that the data have set: all but the exact coefficients.
+        movable: Marks those of them that a refit may move.
     """
 
-    def __init__(self, data: Dataset, prototype: Prototype, terms: Sequence[Term], loss: Loss) -> None:
-        self.loss, self.true, self.scales = loss, observed(data), np.sqrt(data.weights)
-        self.curve = prototype.curve(data.columns)
-        self.values = term_values(terms, data.columns, len(data))
-        self.slots = np.array([term.slot for term in terms], dtype=int)
-        self.members = membership(terms, prototype)
-        self.predicted = self.true
-        if not np.isfinite(self.values).all():
-            term, row = np.argwhere(~np.isfinite(self.values))[0].tolist()
-            raise PrototypeError(f"{terms[term].descriptor.expr} is undefined in {data.row_labels[row]}")
+    def __init__(self, data: Dataset, model: Model, loss: Loss, inner: bool = False) -> None:
+        self._model, prototype, terms = model, model.prototype.giving(data.target.unit.absolute), model.terms
+        self._inner = InnerNumbers([term.descriptor for term in terms] if inner else [])
+        columns = _columns(data, prototype)
+        if self._inner.names:
+            parts = [self._inner.lifted(at) for at in range(len(terms))]
+        else:
+            parts = [Name(f"\0term{at}") for at in range(len(terms))]
+            columns |= {
+                f"\0term{at}": row for at, row in enumerate(term_values(terms, data.columns, len(data)))
+            }
+        slots = tuple((term.slot, part) for term, part in zip(terms, parts, strict=True))
+        constants = {f"\0coefficient{at}": value for at, value in enumerate(model.coefficients)}
+        constants |= zip(self._inner.names, self._inner.values, strict=True)
+        self.fit = Fit.of(
+            _residual(_filled(prototype.written, prototype.slots, slots), loss), columns, constants
+        )
+        self.fitted = np.ones(len(constants), dtype=bool)
+        self.fitted[list(model.exact)] = False
+        self.movable = self.fitted & np.r_[np.ones(len(terms), dtype=bool), self._inner.is_constant]
 
-    def slot_values(self, coefficients: Array) -> Array:
-        return (self.members * coefficients) @ self.values
-
-    def residuals(self, point: Array) -> Array:
-        return self.residuals_at(self.slot_values(point))
-
-    def residuals_at(self, slots: Array) -> Array:
-        self.predicted = self.curve.value(slots)
-        return self.scales * self.loss.residuals(self.true, self.predicted)
-
-    def cost(self, coefficients: Array) -> float:
-        return cost_of(self.residuals(coefficients))
-
-    def slot_weights(self) -> Array:
-        """The derivative of the last residuals in each slot: slots x rows. Zero where it is not finite."""
-        slope = self.scales * self.loss.slope(self.true, self.predicted)
-        weights = np.array([slope * share for share in self.curve.slopes()])
-        return np.where(np.isfinite(weights), weights, 0.0)
-
-    def jacobian(self) -> Array:
-        jacobian = self.slot_weights()[self.slots] * self.values
-        return np.where(np.isfinite(jacobian), jacobian, 0.0)
-
-    def step_from(self, slots: Array) -> Array:
-        """The coefficients that fit best once the problem is linearised at these values of the slots."""
-        residuals = self.residuals_at(slots)
-        target = (self.slot_weights() * slots).sum(axis=0) - residuals
-        usable = np.isfinite(target)
-        return solve_linear(self.jacobian() * usable, np.where(usable, target, 0.0))
-
-    def imitate(self, slots: Array) -> Array:
-        """The coefficients with which each slot comes closest to the given values."""
-        coefficients = np.zeros(len(self.values))
-        for members, wanted in zip(self.members > 0, slots, strict=True):
-            wanted = np.broadcast_to(wanted, self.true.shape)
-            usable = np.isfinite(wanted)
-            coefficients[members] = solve_linear(self.values[members] * usable, np.where(usable, wanted, 0.0))
-        return coefficients
+    def model(self, errors: Array | None = None) -> Model:
+        """The model at the present numbers. Its inner constants carry their `errors`, if those are given."""
+        values, terms = self.fit.values, self._model.terms
+        if self._inner.names:
+            inner = values[len(terms) :], None if errors is None else errors[len(terms) :]
+            terms = tuple(
+                replace(t, descriptor=self._inner.rebuilt(at, *inner)) for at, t in enumerate(terms)
+            )
+        return replace(self._model, terms=terms, coefficients=values[: len(terms)])

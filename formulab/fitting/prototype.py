@@ -8,18 +8,17 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from descriptors.arrays import Array, Columns
+from descriptors.operators import Operator
+from descriptors.tree import Name, Node, Number, call, inline, names, walk
 from descriptors.units import Unit
 
 from ..errors import LimitError, PrototypeError
+from ..formula.arithmetic import product
 from ..formula.dimensions import OPEN, Analysis
+from ..formula.infix import expression_text, quote
 from ..formula.program import Program, constant_value
-from ..formula.syntax import quote, read_statements
-from ..formula.text import expression_text
-from ..formula.tree import Name, Node, Number, call, inline, names, product, walk
-from .curve import Curve, is_linear
+from ..formula.syntax import read_statements
 from .misspelling import question_slots
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 MAX_SLOTS = 50
 
 
-class Shape(NamedTuple):
+class Converted(NamedTuple):
     """A prototype for one target, with its conversions written out, and the units of its named parts."""
 
     tree: Node
@@ -58,9 +57,9 @@ class Prototype:
     target: Unit | None = field(default=None, compare=False)
 
     @staticmethod
-    def parse(text: str, units: Mapping[str, Unit | str]) -> Prototype:
+    def parse(text: str, units: Mapping[str, Unit | str], operators: Sequence[Operator] = ()) -> Prototype:
         """Reads `b1*(1 - exp(-b2*x)); b1 = 500`. `units` has the table's columns; other names are slots."""
-        main, *others = read_statements(text, units)
+        main, *others = read_statements(text, units, operators)
         starts: dict[str, float] = {}
         definitions: dict[str, Node] = {}
         declared = dict(units)
@@ -116,7 +115,7 @@ class Prototype:
             name for name in names(inline(self.tree, dict(self.definitions))) if name not in self.slots
         )
 
-    def shape(self, target: Unit | None) -> Shape:
+    def shape(self, target: Unit | None) -> Converted:
         """Raises a DimensionError if the prototype is unsound, or cannot give `target`."""
         return _shape(self, target)
 
@@ -127,43 +126,33 @@ class Prototype:
         return _giving(self, target)
 
     @cached_property
-    def _numeric(self) -> tuple[Node, dict[str, Node]]:
-        return (self.tree, dict(self.definitions)) if self.converted else self.shape(self.target)[:2]
+    def written(self) -> Node:
+        """The tree on bare readings, with its definitions and conversions written out."""
+        if self.converted:
+            return inline(self.tree, dict(self.definitions))
+        return inline(*self.shape(self.target)[:2])
 
     @cached_property
     def program(self) -> Program:
-        tree, definitions = self._numeric
-        return Program([tree], definitions)
+        return Program([self.written], {})
 
-    @cached_property
+    @property
     def expr(self) -> sympy.Expr:
-        from ..formula.symbolic import to_sympy
+        return self.written.expr
 
-        return to_sympy(*self._numeric)
-
-    @cached_property
-    def is_linear(self) -> bool:
-        return is_linear(self.program, self.slots)
-
-    def curve(self, columns: Columns) -> Curve:
-        missing = [name for name in self.columns if name not in columns]
-        if missing:
+    def require(self, columns: Columns) -> None:
+        if missing := [name for name in self.columns if name not in columns]:
             raise PrototypeError(f"the prototype needs the number column {missing[0]!r}")
-        with np.errstate(all="ignore"):
-            used = {name: np.asarray(columns[name], dtype=float) for name in self.columns}
-            return Curve(self.program, self.slots, used)
 
     def value(self, columns: Columns, slots: Sequence[Any] | Array) -> Array:
         """The value at each row, from a number or an array for each slot; not finite where undefined."""
-        with np.errstate(all="ignore"):
-            return self.curve(columns).value([np.asarray(slot, dtype=float) for slot in slots])
+        self.require(columns)
+        return self.written.evaluate({**columns, **dict(zip(self.slots, slots, strict=True))})
 
-    def jacobian(self, columns: Columns, slots: Sequence[Any] | Array) -> Array:
-        """The derivative of the value in each slot: slots x rows."""
-        curve = self.curve(columns)
-        with np.errstate(all="ignore"):
-            value = curve.value([np.asarray(slot, dtype=float) for slot in slots])
-            return np.array(np.broadcast_arrays(value, *curve.slopes())[1:])
+    def solve(self, columns: Columns, values: Array) -> Array | None:
+        """What the only slot must be for each row to give these values; None unless it can be solved for."""
+        self.require(columns)
+        return None if self.slots[1:] else self.program.solve_for(self.slots[0], columns, values)
 
     def __str__(self) -> str:
         """Text that `parse` reads back."""
@@ -235,13 +224,13 @@ def _giving(prototype: Prototype, target: Unit) -> Prototype:
 
 
 @lru_cache(maxsize=256)
-def _shape(prototype: Prototype, target: Unit | None) -> Shape:
+def _shape(prototype: Prototype, target: Unit | None) -> Converted:
     definitions = dict(prototype.definitions)
     analysis = Analysis(definitions, dict(prototype.units), "converted" if prototype.converted else "strict")
     tree = product(Number(1.0, OPEN), prototype.tree) if prototype.converted else prototype.tree
     tree, _ = analysis.require(tree, target, "the target")
     units = {name: analysis.unit(name) for name in (*prototype.slots, *definitions)}
-    return Shape(analysis.final(tree), {name: analysis.definition(name) for name in definitions}, units)
+    return Converted(analysis.final(tree), {name: analysis.definition(name) for name in definitions}, units)
 
 
 PLAIN = Prototype(Name("slot"), ("slot",), (None,), converted=True)

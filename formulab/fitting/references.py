@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from descriptors.descriptor import ONE, Applied, Constant
 from descriptors.operators import DIVIDE, LOG
+from descriptors.tree import ONE, Call, Number
 
-from ..search.problem import Term
-from .model import Model
+from .inner import is_fitted
+from .model import Model, Term
 
 
 def with_round_references(model: Model) -> Model:
@@ -20,12 +20,12 @@ def with_round_references(model: Model) -> Model:
         if intercept not in terms or terms.index(intercept) in model.exact:
             continue
         match term.descriptor:
-            case Applied(operator=outer, arguments=(Applied(operator=inner, arguments=(part, x0)),)) if (
-                (outer, inner) == (LOG, DIVIDE) and isinstance(x0, Constant) and x0.value > 0 and not x0.label
+            case Call(operator=outer, arguments=(Call(operator=inner, arguments=(part, x0)),)) if (
+                (outer, inner) == (LOG, DIVIDE) and isinstance(x0, Number) and is_fitted(x0) and x0.value > 0
             ):
                 decades = round(math.log10(x0.value))
                 value = 1.0 if abs(decades) <= 4 else 10.0**decades
                 bare = value == 1 and not x0.unit.powers
-                terms[position] = Term(LOG(part if bare else part / replace(x0, value=value)), term.slot)
+                terms[position] = Term(LOG(part if bare else part / Number(value, x0.unit)), term.slot)
                 coefficients[terms.index(intercept)] += coefficients[position] * math.log(value / x0.value)
     return replace(model, terms=tuple(terms), coefficients=coefficients)

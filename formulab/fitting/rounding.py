@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from descriptors.tree import Name, Node, Number, map_leaves
+
+from ..formula.arithmetic import operands, total
 from ..formula.formula import Formula
-from ..formula.tree import Name, Node, Number, map_leaves, operands, total
 
 ALL_DIGITS = 17
 

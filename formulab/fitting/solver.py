@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from descriptors.arrays import Array
+from descriptors.tree import Node
 
-# Each failed trial at least halves the step; where the slopes have all but vanished it may never shrink.
-_MOST_TRIALS = 100
+from . import compiled
+from .tape import Tape, tape_of
+
 # Directions this much weaker than the strongest are rounding noise.
 RANK_CUTOFF = 1e-14
-
-
-class Problem(Protocol):
-    def residuals(self, point: Array) -> Array: ...
-
-    def jacobian(self) -> Array:
-        """Unknowns x rows, at the point last given to `residuals`."""
-
-
-class Solution(NamedTuple):
-    """`settled` says that the point is a minimum at which the data determine every unknown."""
-
-    point: Array
-    cost: float
-    settled: bool
 
 
 def row_sizes(matrix: Array) -> Array:
@@ -46,55 +34,134 @@ def cost_of(residuals: Array) -> float:
     return cost if cost < np.inf else np.inf
 
 
-def minimise(problem: Problem, point: Array, steps: int = 200, tolerance: float = 1e-12) -> Solution:
-    """Levenberg-Marquardt in a trust region (Moré 1978). A step to an undefined point is refused.
+def finite(values: Array) -> Array:
+    """Zero in place of what is undefined, or too large to square."""
+    return np.where(np.abs(values) < 1e120, values, 0.0)
 
-    It ends once a full Gauss-Newton step would gain less than `tolerance` of the cost.
+
+class Fit:
+    """The one nonlinear fitter. It minimises the sum over the rows of a tape's squared result.
+
+    Args:
+        table: The tape's columns, with shape (columns, rows).
+        values: The start of each constant that all rows share.
+        own: The start of the tape's further constants, with a row for each label.
+        bounds: The first row of each label, and then the number of rows.
+
+    Attributes:
+        limits: The least and the greatest value of each shared constant.
+        settled: Whether the last `minimise` ended at a minimum, rather than for lack of steps.
     """
-    residuals = problem.residuals(point)
-    cost = cost_of(residuals)
-    if cost == np.inf:
-        return Solution(point, cost, False)
-    sizes, radius = np.zeros(len(point)), np.inf
-    for _ in range(steps):
-        jacobian = problem.jacobian()
-        # Sizes shrink slowly, lest an unknown that has lost its effect run off to infinity.
-        sizes = np.maximum(sizes / 2, row_sizes(jacobian))
-        left, strengths, right = np.linalg.svd((jacobian / sizes[:, None]).T, full_matrices=False)
-        rank = np.count_nonzero(strengths > RANK_CUTOFF * strengths[0])
-        strengths, pull = strengths[:rank], residuals @ left[:, :rank]
-        determined = bool(rank == len(point) and strengths[-1] > 1e-9 * strengths[0])
-        if pull @ pull <= tolerance * cost:
-            return Solution(point, cost, determined)
-        for _ in range(_MOST_TRIALS):
-            move = _step_within(radius, strengths, pull)
-            length = float(np.sqrt(move @ move))
-            promised = float((strengths * move) @ (2 * pull - strengths * move))
-            trial = point - move @ right[:rank] / sizes
-            if not promised > 1e-15 * cost or (np.abs(trial - point) <= 1e-15 * np.abs(point)).all():
-                return Solution(point, cost, determined)
-            trial_residuals = problem.residuals(trial)
-            trial_cost = cost_of(trial_residuals)
-            quality = (cost - trial_cost) / promised
-            if quality < 0.25:
-                radius = length / (2 if quality > 0 else 4)
-            elif quality > 0.75:
-                radius = max(radius, 2 * length)
-            if quality > 1e-4:
-                break
-        else:
-            return Solution(point, cost, determined)
-        point, residuals, cost = trial, trial_residuals, trial_cost
-    return Solution(point, cost, False)
+
+    def __init__(
+        self, tape: Tape, table: Array, values: Any, own: Array | None = None, bounds: Array | None = None
+    ) -> None:
+        self.tape, self.table, self._shared = tape, table, len(values)
+        self._bounds = np.array([0, table.shape[1]]) if bounds is None else bounds
+        self._numbers = np.empty((len(self._bounds) - 1, tape.constants + len(tape.literals)))
+        self._numbers[:, tape.constants :], self.values = tape.literals, values
+        self._own = np.arange(self._shared, tape.constants)
+        if own is not None:
+            self._numbers[:, self._own] = own
+        self.limits: Array | None = None
+        self.settled = False
+
+    @staticmethod
+    def of(tree: Node, columns: Mapping[str, Any], constants: Mapping[str, float]) -> Fit:
+        """The fit of a written-out tree. Each of its names is a constant, or else a column."""
+        read = tuple(name for name in columns if name in tree.names and name not in constants)
+        table = stacked([columns[name] for name in read])
+        return Fit(tape_of(tree, tuple(constants), read), table, list(constants.values()))
+
+    @property
+    def values(self) -> Array:
+        return self._numbers[0, : self._shared].copy()
+
+    @values.setter
+    def values(self, values: Any) -> None:
+        self._numbers[:, : self._shared] = values
+
+    @property
+    def own(self) -> Array:
+        return self._numbers[:, self._own]
+
+    @property
+    def cost(self) -> float:
+        return cost_of(self.residuals())
+
+    @property
+    def is_determined(self) -> bool:
+        """Whether the rows fix every shared constant."""
+        jacobian = self.jacobian()
+        return np.linalg.matrix_rank(jacobian / row_sizes(jacobian)[:, None], rtol=1e-9) == len(jacobian)
+
+    def residuals(self) -> Array:
+        return self.at([-1], [])[0][0]
+
+    def jacobian(self, free: Array | None = None) -> Array:
+        """The residuals' derivatives in the shared constants that `free` marks: constants x rows."""
+        return finite(self.at([], self._positions(free))[1])
+
+    def at(self, shown: Sequence[int] | Array, varied: Sequence[int] | Array) -> tuple[Array, Array]:
+        """The values of the registers `shown`, and the residuals' derivatives in the registers `varied`."""
+        registers = (np.asarray(each, dtype=np.int64) for each in (shown, varied))
+        return compiled.linearise(self.tape.steps, self.table, self._bounds, self._numbers, *registers)
+
+    def minimise(self, free: Array | None = None, steps: int = 200, tolerance: float = 1e-12) -> float:
+        """Moves the `free` constants, by default all, and gives the cost; infinite if it is undefined."""
+        ((cost, settled),) = self._minimise(self._numbers[None], free, steps, tolerance).tolist()
+        self.settled = bool(settled)
+        return cost
+
+    def from_each(
+        self, starts: Array, free: Array | None, steps: int, tolerance: float
+    ) -> tuple[Array, Array]:
+        """The values and the cost that each row of `starts` leads to. The present values stay."""
+        numbers = np.repeat(self._numbers[None], len(starts), axis=0)
+        numbers[:, :, : self._shared] = starts[:, None]
+        costs = self._minimise(numbers, free, steps, tolerance)[:, 0]
+        return numbers[:, 0, : self._shared], costs
+
+    def covariance(self, free: Array, variance: float, prior: Array | float) -> Array:
+        """That of the shared constants: (JᵀJ/variance + 1/prior²)⁻¹ among the `free` ones, else zero."""
+        widths = np.broadcast_to(prior, free.shape)[free]
+        slopes = finite(self.at([], np.concatenate([self._own, self._positions(free)]))[1])
+        own, shared = slopes[: len(self._own)], slopes[len(self._own) :]
+        for rows in map(slice, self._bounds[:-1], self._bounds[1:]) if len(own) else ():
+            basis = np.linalg.qr(own[:, rows].T).Q
+            shared[:, rows] -= shared[:, rows] @ basis @ basis.T
+        _, strengths, directions = np.linalg.svd(shared.T * widths / variance**0.5, full_matrices=False)
+        directions *= widths
+        covariance = np.zeros((len(free), len(free)))
+        covariance[np.ix_(free, free)] = directions.T / (strengths**2 + 1) @ directions
+        return covariance
+
+    def _positions(self, free: Array | None) -> Array:
+        return np.arange(self._shared) if free is None else free.nonzero()[0]
+
+    def _minimise(self, starts: Array, free: Array | None, steps: int, tolerance: float) -> Array:
+        shared, own = self._positions(free), len(self._own)
+        limits = np.empty((2, own + len(shared)))
+        limits[0], limits[1] = -np.inf, np.inf
+        if self.limits is not None:
+            limits[:, own:] = self.limits[:, shared]
+        moved = np.concatenate([self._own, shared]) if own else shared
+        return compiled.minimise(
+            self.tape.steps, self.table, self._bounds, starts, moved, own, limits, steps, float(tolerance)
+        )
 
 
-def _step_within(radius: float, strengths: Array, pull: Array) -> Array:
-    """The Gauss-Newton step in singular directions, damped until it is about `radius` long."""
-    move, damping = pull / strengths, 0.0
-    for _ in range(20):
-        length = np.sqrt(move @ move)
-        if not length > 1.1 * radius:
-            break
-        damping += (length / radius - 1) * length**2 / (move @ (move / (strengths**2 + damping)))
-        move = strengths * pull / (strengths**2 + damping)
-    return move
+def stacked(columns: Sequence[Any]) -> Array:
+    """Columns and single numbers as a table with shape (columns, rows)."""
+    table = np.empty((len(columns), max(map(np.size, columns), default=1)))
+    for row, values in zip(table, columns, strict=True):
+        row[:] = values
+    return table
+
+
+def with_derivatives(tree: Node, columns: Mapping[str, Any], varied: Sequence[str]) -> tuple[Array, Array]:
+    """A tree's value at each row, and its derivative in each of the `varied` columns there."""
+    read = (*varied, *(name for name in columns if name in tree.names and name not in varied))
+    fit = Fit(tape_of(tree, (), read), stacked([columns[name] for name in read]), [])
+    values, slopes = fit.at([-1], range(len(varied)))
+    return values[0], slopes

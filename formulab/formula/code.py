@@ -8,16 +8,13 @@ import re
 import unicodedata
 from collections.abc import Collection
 from graphlib import TopologicalSorter
-from typing import TYPE_CHECKING
+
+from descriptors.operators import FUNCTIONS
+from descriptors.tree import Node, Number, names
 
 from ..errors import FormulabError
-from .functions import FUNCTIONS
 from .infix import ATOM, POWER, Printed, Printer, digits, wrap
-from .parts import Equation, Input, unused
-from .tree import Node, Number, names
-
-if TYPE_CHECKING:
-    from .formula import Formula
+from .parts import Equation, Equations, Input, unused
 
 _PYTHON_WORDS = {*keyword.kwlist, "np", "special", "float", "object", "scores", "labels"}
 _C_KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double else
@@ -27,7 +24,7 @@ while class new delete this linux unix i386 NAN NULL INFINITY MAXFLOAT math_errh
 _C_WORDS = {
     *_C_KEYWORDS.split(),
     *("pow", "isfinite", "isnan", "out", "best", "scores", "FORMULAB_EXTREMES"),
-    *(function.spelling("c") for function in FUNCTIONS.values() if function.spellings),
+    *(function.spellings.c for function in FUNCTIONS.values() if function.spellings),
 }
 _C_MACRO = re.compile(r"FP_|HUGE|MATH_|M_(?:E|PI|LN\d|LOG\d|SQRT\d|[12]_)")
 # fmin and fmax return the other argument for a NaN. The guard lets several exports share a file.
@@ -43,7 +40,7 @@ class CodePrinter(Printer):
     """Code works on readings, so numbers lose their units."""
 
     shows_units = False
-    language, pi = "", ""
+    language = ""
 
     def number(self, number: Number) -> Printed:
         # Whole numbers have an arithmetic of their own: 1/2 is 0 in C, and numpy has no logarithm of 10**30.
@@ -51,13 +48,11 @@ class CodePrinter(Printer):
         return f"{text}.0" if text.isdigit() else text, ATOM
 
     def function(self, name: str, arguments: tuple[Node, ...]) -> Printed:
-        if name == "pi":
-            return self.pi, ATOM
-        return super().function(FUNCTIONS[name].spelling(self.language), arguments)
+        return super().function(getattr(FUNCTIONS[name].spellings, self.language), arguments)
 
 
 class PythonPrinter(CodePrinter):
-    language, pi = "python", "np.pi"
+    language = "python"
     times, over = " * ", " / "
 
     def power(self, base: Node, exponent: Node) -> Printed:
@@ -65,7 +60,7 @@ class PythonPrinter(CodePrinter):
 
 
 class CPrinter(CodePrinter):
-    language, pi = "c", "3.141592653589793"
+    language = "c"
     times, over = " * ", " / "
 
     def power(self, base: Node, exponent: Node) -> Printed:
@@ -87,7 +82,7 @@ def _identifier(name: str) -> str:
     return text if text[:1].isalpha() and not _C_MACRO.match(text) else f"x_{text}".rstrip("_")
 
 
-def _identifiers(formula: Formula, reserved: Collection[str]) -> dict[str, str]:
+def _identifiers(formula: Equations, reserved: Collection[str]) -> dict[str, str]:
     chosen: dict[str, str] = {}
     # Names that need no change choose first.
     every = [part.name for part in (*formula.inputs, *formula.equations)]
@@ -97,7 +92,7 @@ def _identifiers(formula: Formula, reserved: Collection[str]) -> dict[str, str]:
     return chosen
 
 
-def _function_name(formula: Formula, name: str | None, reserved: Collection[str]) -> str:
+def _function_name(formula: Equations, name: str | None, reserved: Collection[str]) -> str:
     if name is None:
         return f"predict_{_identifier(formula.name)}"
     if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name) or name in reserved:
@@ -105,7 +100,7 @@ def _function_name(formula: Formula, name: str | None, reserved: Collection[str]
     return name
 
 
-def _in_order(formula: Formula) -> list[Equation]:
+def _in_order(formula: Equations) -> list[Equation]:
     """Each equation after those that it uses."""
     equations = {equation.name: equation for equation in (*formula.definitions, *formula.outputs)}
     order = TopologicalSorter({name: names(equation.tree) for name, equation in equations.items()})
@@ -117,7 +112,7 @@ def _quoted(text: object) -> str:
     return json.dumps(str(text), ensure_ascii=not str(text).isprintable()).replace("*/", r"*\/")
 
 
-def _comments(formula: Formula, symbols: dict[str, str]) -> list[str]:
+def _comments(formula: Equations, symbols: dict[str, str]) -> list[str]:
     def described(part: Input | Equation) -> str:
         facts = [_quoted(part.name)] * (symbols[part.name] != part.name)
         facts.append(f"in {part.unit}" if part.unit.powers else "no unit")
@@ -133,7 +128,7 @@ def _comments(formula: Formula, symbols: dict[str, str]) -> list[str]:
     return [*lines, *(f"Returns {described(output)}" for output in formula.outputs)]
 
 
-def python_source(formula: Formula, name: str | None) -> str:
+def python_source(formula: Equations, name: str | None) -> str:
     symbols = _identifiers(formula, _PYTHON_WORDS)
     printer, arguments = PythonPrinter(symbols), [symbols[column.name] for column in formula.inputs]
     body = [f"# {comment}" for comment in _comments(formula, symbols)]
@@ -157,7 +152,7 @@ def python_source(formula: Formula, name: str | None) -> str:
     return "\n".join([*imports, "", "", head, *(f"    {line}" for line in (*body, f"return {results}")), ""])
 
 
-def c_source(formula: Formula, name: str | None) -> str:
+def c_source(formula: Equations, name: str | None) -> str:
     symbols = _identifiers(formula, _C_WORDS)
     printer, comments = CPrinter(symbols), _comments(formula, symbols)
     arguments = [f"double {symbols[column.name]}" for column in formula.inputs]

@@ -12,13 +12,13 @@ from functools import reduce
 from operator import mul
 from typing import Literal
 
+from descriptors.tree import Call, Name, Node, Number, call, inline, map_leaves, names, walk
 from descriptors.units import DIMENSIONLESS, Unit
 
 from ..errors import DimensionError
-from .functions import FUNCTIONS
+from .arithmetic import PI, product, times, total
+from .infix import expression_text
 from .program import constant_value
-from .text import expression_text
-from .tree import Call, Name, Node, Number, call, inline, map_leaves, names, product, times, total, walk
 
 # The unit of a number that takes whichever it needs.
 OPEN = Unit.of(**{"?": 1})
@@ -131,25 +131,21 @@ class Analysis:
             return (to_absolute(node, unit) if self._strict else node), unit.absolute
         if isinstance(node, Number):
             return self._number(node)
+        assert isinstance(node, Call)
         if node.function == "^":
             return self._power(*node.arguments)
         parts = [self._visit(argument) for argument in node.arguments]
         trees, units = tuple(tree for tree, _ in parts), [unit for _, unit in parts]
-        match node.function:
-            case "*":
-                return Call("*", trees), reduce(mul, units)
-            case "/":
-                return Call("/", trees), units[0] / units[1]
-            case "sqrt":
-                return Call("sqrt", trees), units[0] ** 0.5
-        if FUNCTIONS[node.function].keeps_unit:
+        if node.operator.takes == "any":
+            made = reduce(mul, units) if node.function == "*" else node.operator.unit(*units)
+            return node.on(*trees), Unit.parse(made)
+        if node.operator.takes == "alike":
             wanted = units[0]
             first = expression_text(self.final(trees[0]))
             rule = f"'{node.function}' needs one dimension: {first} {_shown(self.final_unit(wanted))}, but"
         else:
             wanted, rule = DIMENSIONLESS, f"{node.function} needs a dimensionless argument, but"
-        converted = (self._convert(*part, wanted, rule, trees[0]) for part in parts)
-        return Call(node.function, tuple(converted)), wanted
+        return node.on(*(self._convert(*part, wanted, rule, trees[0]) for part in parts)), wanted
 
     def _number(self, number: Number) -> tuple[Node, Unit]:
         if number.unit == OPEN:
@@ -213,7 +209,7 @@ def _factor(ratio: Unit) -> float | None:
 
 
 def _has_factor(node: Node) -> bool:
-    return any(isinstance(part, Number) or part == Call("pi", ()) for part in walk(node))
+    return any(isinstance(part, Number) or part == PI for part in walk(node))
 
 
 def _odd(number: Number) -> bool:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from descriptors.arrays import Array, Columns
 
+from .infix import expression_text
+from .parts import Equations
 from .program import Program
-from .text import expression_text
-
-if TYPE_CHECKING:
-    from .formula import Formula
 
 Kind = Literal["missing", "undefined", "outside"]
 # A training row that comes back in other units is still inside.
@@ -37,7 +35,7 @@ class _Finding(NamedTuple):
     values: Array | None = None
 
 
-def problems(formula: Formula, columns: Columns, shape: tuple[int, ...]) -> list[Problem]:
+def problems(formula: Equations, columns: Columns, shape: tuple[int, ...]) -> list[Problem]:
     found = [
         Problem(
             row,
@@ -51,14 +49,14 @@ def problems(formula: Formula, columns: Columns, shape: tuple[int, ...]) -> list
     return sorted(found, key=lambda problem: problem.row)
 
 
-def inside(formula: Formula, columns: Columns, shape: tuple[int, ...]) -> Array:
+def inside(formula: Equations, columns: Columns, shape: tuple[int, ...]) -> Array:
     sound = np.ones(shape, dtype=bool).ravel()
     for finding in _findings(formula, columns, shape):
         sound &= ~finding.rows
     return sound.reshape(shape)
 
 
-def _findings(formula: Formula, columns: Columns, shape: tuple[int, ...]) -> Iterator[_Finding]:
+def _findings(formula: Equations, columns: Columns, shape: tuple[int, ...]) -> Iterator[_Finding]:
     """Causes come before their effects, and a row is not blamed again for an effect."""
     columns = {name: np.ravel(values) for name, values in columns.items()}
     blamed = np.zeros(shape, dtype=bool).ravel()

@@ -6,15 +6,13 @@ import re
 from collections.abc import Mapping
 from itertools import count, product
 from string import ascii_uppercase
-from typing import TYPE_CHECKING
+
+from descriptors.tree import Call, Node, Number, inline, walk
 
 from ..errors import FormulabError, LimitError
 from .code import CodePrinter
 from .infix import ATOM, PRODUCT, Printed, digits
-from .tree import Call, Node, Number, inline, walk
-
-if TYPE_CHECKING:
-    from .formula import Formula
+from .parts import Equations
 
 MAX_CELL_LENGTH = 8192
 _REFERENCE = re.compile(
@@ -28,7 +26,7 @@ _REFERENCE = re.compile(
 
 
 class ExcelPrinter(CodePrinter):
-    language, pi = "excel", "PI()"
+    language = "excel"
 
     def number(self, number: Number) -> Printed:
         return digits(number.value).upper(), ATOM
@@ -39,7 +37,7 @@ class ExcelPrinter(CodePrinter):
         return f"-{self.within(node, ATOM if has_power else PRODUCT)}"
 
 
-def default_cells(formula: Formula) -> dict[str, str]:
+def default_cells(formula: Equations) -> dict[str, str]:
     """The inputs across the second row, below a row of headers."""
     letters = ("".join(word) for size in count(1) for word in product(ascii_uppercase, repeat=size))
     return {column.name: f"{letter}2" for column, letter in zip(formula.inputs, letters, strict=False)}
@@ -51,7 +49,7 @@ def _literal(label: object) -> str:
     return '"' + re.sub(r"[\x01-\x1f]", lambda c: f'"&CHAR({ord(c[0])})&"', label.replace('"', '""')) + '"'
 
 
-def cell_formulas(formula: Formula, cells: Mapping[str, str] | None) -> str:
+def cell_formulas(formula: Equations, cells: Mapping[str, str] | None) -> str:
     cells = default_cells(formula) if cells is None else cells
     for column in formula.inputs:
         if not _REFERENCE.fullmatch(cells.get(column.name, "")):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,48 +11,27 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from descriptors.arrays import Array
+from descriptors.operators import Operator
+from descriptors.tree import inline
 from descriptors.units import Unit
 
 from ..errors import FormulabError
 from ..table.match import match_columns
 from . import code, domain, excel, latex, text
 from .intervals import Calibration
-from .parts import Equation, Input, TermRange
+from .parts import Equations
 from .program import Program
-from .tree import Node, Number, walk
 
 if TYPE_CHECKING:
     import sympy
 
 
 @dataclass(frozen=True, repr=False)
-class Formula:
-    """Equations between readings in stated units. Every conversion is written out in them.
+class Formula(Equations):
+    """Equations that predict, print and save themselves.
 
     `X` in the methods is a DataFrame with `name [unit]` headers, a mapping of names to values, or an array.
-
-    Attributes:
-        outputs: One for each target. With `classes`, a score for each class, or one score for two classes.
-        definitions: Named parts, in the order in which they are printed.
-        terms: The number of descriptors, without intercepts.
-        label: The name of the column of classes.
-        threshold: Above this score, the second of two classes is predicted.
-        symbols: The LaTeX of those names that have their own.
-        calibrations: One for each output, or none.
     """
-
-    outputs: tuple[Equation, ...]
-    inputs: tuple[Input, ...]
-    definitions: tuple[Equation, ...] = ()
-    terms: int = 0
-    classes: tuple[Any, ...] = ()
-    label: str = ""
-    threshold: float = 0.0
-    term_ranges: tuple[TermRange, ...] = ()
-    calibrations: tuple[Calibration, ...] = ()
-    symbols: tuple[tuple[str, str], ...] = ()
-    source: str = ""
-    notes: str = ""
 
     @staticmethod
     def from_text(
@@ -65,23 +44,35 @@ class Formula:
         symbols: Mapping[str, str] | None = None,
         source: str = "",
         notes: str = "",
+        operators: Sequence[Operator] = (),
     ) -> Formula:
         """Your own formula: one `name = expression` to a line, the output first.
 
         `units` gives the unit of each input, and may give that of the output and of any definition.
         Dimensions are checked and units converted. With `empirical`, the equations hold for the readings as
         they stand, and each number takes the unit that it needs. `target` names a bare expression.
+        The text may call your own `operators`.
         """
         from .parser import parse_formula
 
-        formula = parse_formula(text, units, empirical, target, ranges or {})
+        formula = Formula.of(parse_formula(text, units, empirical, target, ranges or {}, operators))
         return replace(formula, symbols=tuple((symbols or {}).items()), source=source, notes=notes)
+
+    @staticmethod
+    def of(equations: Equations) -> Formula:
+        return Formula(*(getattr(equations, field.name) for field in fields(Equations)))
 
     @staticmethod
     def load(path: str | Path) -> Formula:
         from .storage import load
 
-        return load(Path(path))
+        return Formula.of(load(Path(path)))
+
+    @staticmethod
+    def from_json(text: str | bytes) -> Formula:
+        from .schema import decode
+
+        return Formula.of(decode(text))
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         """Writes JSON, atomically. Without `overwrite`, an earlier file is kept under a new name."""
@@ -94,42 +85,13 @@ class Formula:
 
         return encode(self)
 
-    @property
-    def name(self) -> str:
-        """The name of the (first) target."""
-        return self.label or self.outputs[0].name
-
-    @property
-    def unit(self) -> Unit:
-        return self.outputs[0].unit
-
-    @property
-    def equations(self) -> tuple[Equation, ...]:
-        return (*self.outputs, *self.definitions)
-
-    @property
-    def defined(self) -> dict[str, Node]:
-        return {definition.name: definition.tree for definition in self.definitions}
-
-    @property
-    def coefficients(self) -> tuple[Number, ...]:
-        """The fitted numbers in reading order, each with `value`, `unit` and standard `error`."""
-        parts = (part for equation in self.equations for part in walk(equation.tree))
-        return tuple(part for part in parts if isinstance(part, Number) and part.coefficient)
-
     @cached_property
     def expr(self) -> sympy.Expr:
         """The output in the inputs' symbols and plain numbers; a `sympy.Tuple` if there are several."""
         import sympy
 
-        from .symbolic import to_sympy
-
-        exprs = [to_sympy(output.tree, self.defined) for output in self.outputs]
+        exprs = [inline(output.tree, self.defined).expr for output in self.outputs]
         return exprs[0] if len(exprs) == 1 else sympy.Tuple(*exprs)
-
-    @cached_property
-    def program(self) -> Program:
-        return Program([output.tree for output in self.outputs], self.defined)
 
     def read(self, X: Any) -> tuple[dict[str, Array], tuple[int, ...]]:
         """The inputs in the formula's units, and their shape."""

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterable, Mapping
 
-from .tree import Call, Name, Node, Number, operands, product, signed
+from descriptors.tree import Call, Name, Node, Number
+from descriptors.units import Unit
+
+from .arithmetic import operands, product, signed
 
 SUM, PRODUCT, POWER, ATOM = range(4)
 Printed = tuple[str, int]
@@ -72,6 +77,7 @@ class Printer:
                 return self.visit(top) if self.is_one(bottom) else self.quotient(top, bottom)
             case Call("^", (base, exponent)):
                 return self.visit(base) if self.is_one(exponent) else self.power(base, exponent)
+        assert isinstance(node, Call)
         return self.function(node.function, node.arguments)
 
     def is_one(self, node: Node) -> bool:
@@ -107,3 +113,35 @@ class Printer:
 
     def function(self, name: str, arguments: tuple[Node, ...]) -> Printed:
         return (f"{name}({', '.join(map(self, arguments))})" if arguments else name), ATOM
+
+
+def quote(name: str) -> str:
+    """`name` as the parser reads it."""
+    if name.isidentifier() and re.fullmatch(r"[^\W\d]\w*", name) and name not in ("pi", "π", "where"):
+        return name
+    if name.isprintable() and "`" not in name:
+        return f"`{name}`"
+    return json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def with_unit(text: str, unit: Unit) -> str:
+    return f"{text} [{unit}]" if unit.powers else text
+
+
+class TextPrinter(Printer):
+    def name(self, name: str) -> str:
+        return quote(name)
+
+    def number(self, number: Number) -> Printed:
+        # The legend has the coefficients' units, which would bury the formula.
+        if number.coefficient or not number.unit.powers:
+            return digits(number.value), ATOM
+        return with_unit(digits(number.value), number.unit), PRODUCT
+
+    def power(self, base: Node, exponent: Node) -> Printed:
+        if isinstance(exponent, Number):
+            return f"{self.within(base, ATOM)}^{digits(exponent.value)}", POWER
+        return super().power(base, exponent)
+
+
+expression_text = TextPrinter()

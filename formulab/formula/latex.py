@@ -4,29 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING
 
+from descriptors.operators import FUNCTIONS
+from descriptors.tree import Call, Name, Node, Number
 from descriptors.units import Unit
 
-from .infix import ATOM, POWER, PRODUCT, Printed, Printer, digits
-from .symbols import as_text, assign_symbols
-from .syntax import quote
+from .arithmetic import as_fraction, operands, product, quotient
+from .infix import ATOM, POWER, PRODUCT, Printed, Printer, digits, quote
+from .lettering import as_text, assign_symbols
+from .parts import Equations
 from .text import error_digits
-from .tree import Call, Name, Node, Number, as_fraction, operands, product, quotient
-
-if TYPE_CHECKING:
-    from .formula import Formula
 
 # Characters of type that fit across a page.
 WIDTH = 62
-_NAMED = {
-    **{
-        name: f"\\{name}" for name in ("exp", "ln", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max")
-    },
-    **{f"a{name}": f"\\arc{name}" for name in ("sin", "cos", "tan")},
-    "log10": r"\log_{10}",
-    "gamma": r"\Gamma",
-}
 
 
 def _number(text: str) -> str:
@@ -76,13 +66,12 @@ class LatexPrinter(Printer):
     def function(self, name: str, arguments: tuple[Node, ...]) -> Printed:
         inner = ", ".join(map(self, arguments))
         match name:
-            case "pi":
-                return r"\pi", ATOM
             case "sqrt":
                 return rf"\sqrt{{{inner}}}", POWER
             case "abs":
                 return rf"\left|{inner}\right|", ATOM
-        return _NAMED.get(name, rf"\mathrm{{{name}}}") + self.bracket(inner), POWER
+        spelled = getattr(FUNCTIONS[name].spellings, "latex", "") or rf"\mathrm{{{name}}}"
+        return (spelled + self.bracket(inner), POWER) if arguments else (spelled, ATOM)
 
 
 class _SlashPrinter(LatexPrinter):
@@ -129,7 +118,7 @@ def _fill(pieces: Iterable[str], joint: str, width: float = WIDTH) -> list[str]:
 class Typesetter:
     """With `unicode`, names keep the letters that pdflatex lacks."""
 
-    def __init__(self, formula: Formula, symbols: Mapping[str, str] | None, unicode: bool = False) -> None:
+    def __init__(self, formula: Equations, symbols: Mapping[str, str] | None, unicode: bool = False) -> None:
         self.formula, self.unicode = formula, unicode
         names = [part.name for part in (*formula.inputs, *formula.equations)] + [formula.label] * bool(
             formula.label

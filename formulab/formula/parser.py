@@ -6,23 +6,24 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from descriptors.operators import Operator
+from descriptors.tree import Number, inline, names
 from descriptors.units import DIMENSIONLESS, Unit
 
 from ..errors import PrototypeError
 from ..table.names import unknown_name
+from .arithmetic import operands
 from .dimensions import Analysis
-from .formula import Formula
-from .parts import Equation, Input, unused
+from .parts import Equation, Equations, Input, unused
 from .syntax import read_statements, split_legend
-from .tree import Number, inline, names, operands
 
 if TYPE_CHECKING:
-    from descriptors.descriptor import Descriptor, Variable
+    from descriptors.tree import Descriptor, Name
 
 
-def free_names(text: str, known: Collection[str]) -> tuple[str, ...]:
+def free_names(text: str, known: Collection[str], operators: Iterable[Operator] = ()) -> tuple[str, ...]:
     """The names that `text` uses, but neither defines nor finds among `known`."""
-    statements = read_statements(split_legend(text)[0], known)
+    statements = read_statements(split_legend(text)[0], known, operators)
     given = {*known, *(statement.name for statement in statements)}
     return tuple(name for name in names(*(statement.tree for statement in statements)) if name not in given)
 
@@ -33,10 +34,11 @@ def parse_formula(
     empirical: bool,
     target: str,
     ranges: Mapping[str, tuple[float, float]],
-) -> Formula:
+    operators: Iterable[Operator],
+) -> Equations:
     text, legend = split_legend(text)
     declared = {**(units or {}), **(legend or {})}
-    statements = read_statements(text, declared)
+    statements = read_statements(text, declared, operators)
     used = names(*(statement.tree for statement in statements))
     bare = unused(target, {*used, *(statement.name or "" for statement in statements)})
     trees = {statement.name or bare: statement.tree for statement in statements}
@@ -62,7 +64,7 @@ def parse_formula(
     inputs = [Input(name, known[name], *map(float, ranges.get(name, ()))) for name in read]
     sums = [terms for terms in (operands(tree, "+") for tree in trees.values()) if len(terms) > 1]
     count = sum(bool(names(term)) for terms in sums for term in terms)
-    return Formula(
+    return Equations(
         tuple(outputs), tuple(inputs), tuple(map(_with_shown_unit, parts)), max(count, min(len(read), 1))
     )
 
@@ -80,14 +82,14 @@ def _require_known(used: Iterable[str], known: Collection[str]) -> None:
             raise PrototypeError(unknown_name(name, known))
 
 
-def parse_descriptor(text: str, variables: Iterable[Variable]) -> Descriptor:
+def parse_descriptor(text: str, variables: Iterable[Name], operators: Iterable[Operator] = ()) -> Descriptor:
     """A term such as `sqrt(Ep^2 + Eg^2)`, in the given columns. It is built as a search would build it."""
-    from .descriptor import to_descriptor
+    from .binding import bound
 
     columns = {column.name: column for column in variables}
-    main, *others = read_statements(text, columns)
+    main, *others = read_statements(text, columns, operators, keep_own=True)
     tree = inline(main.tree, {statement.name or "": statement.tree for statement in others})
     _require_known(names(tree), columns)
     if not names(tree):
         raise PrototypeError(f"the term {text!r} uses no column")
-    return to_descriptor(tree, columns)
+    return bound(tree, columns)

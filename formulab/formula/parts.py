@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
+from typing import Any
 
+from descriptors.tree import Node, Number, walk
 from descriptors.units import Unit
 
-from .tree import Node
+from .intervals import Calibration
+from .program import Program
 
 
 @dataclass(frozen=True)
@@ -46,3 +50,58 @@ def unused(name: str, taken: Collection[str]) -> str:
     return next(
         choice for choice in (f"{name}_{n}" if n > 1 else name for n in count(1)) if choice not in taken
     )
+
+
+@dataclass(frozen=True, repr=False)
+class Equations:
+    """Equations between readings in stated units. Every conversion is written out in them.
+
+    Attributes:
+        outputs: One for each target. With `classes`, a score for each class, or one score for two classes.
+        definitions: Named parts, in the order in which they are printed.
+        terms: The number of descriptors, without intercepts.
+        label: The name of the column of classes.
+        threshold: Above this score, the second of two classes is predicted.
+        symbols: The LaTeX of those names that have their own.
+        calibrations: One for each output, or none.
+    """
+
+    outputs: tuple[Equation, ...]
+    inputs: tuple[Input, ...]
+    definitions: tuple[Equation, ...] = ()
+    terms: int = 0
+    classes: tuple[Any, ...] = ()
+    label: str = ""
+    threshold: float = 0.0
+    term_ranges: tuple[TermRange, ...] = ()
+    calibrations: tuple[Calibration, ...] = ()
+    symbols: tuple[tuple[str, str], ...] = ()
+    source: str = ""
+    notes: str = ""
+
+    @property
+    def name(self) -> str:
+        """The name of the (first) target."""
+        return self.label or self.outputs[0].name
+
+    @property
+    def unit(self) -> Unit:
+        return self.outputs[0].unit
+
+    @property
+    def equations(self) -> tuple[Equation, ...]:
+        return (*self.outputs, *self.definitions)
+
+    @property
+    def defined(self) -> dict[str, Node]:
+        return {definition.name: definition.tree for definition in self.definitions}
+
+    @property
+    def coefficients(self) -> tuple[Number, ...]:
+        """The fitted numbers in reading order, each with `value`, `unit` and standard `error`."""
+        parts = (part for equation in self.equations for part in walk(equation.tree))
+        return tuple(part for part in parts if isinstance(part, Number) and part.coefficient)
+
+    @cached_property
+    def program(self) -> Program:
+        return Program([output.tree for output in self.outputs], self.defined)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from descriptors.arrays import Array, Columns
+from descriptors.operators import FUNCTIONS
+from descriptors.tree import Call, Name, Node, Number, names
 
 from ..errors import PrototypeError
-from .functions import FUNCTIONS
-from .tree import Call, Name, Node, Number, check_size, names
+from .arithmetic import check_size
 
 # Long enough to hide the cost of a step in Python, and short enough for the processor's cache.
 BLOCK_ROWS = 2**18
@@ -61,6 +62,7 @@ class Program:
                 if node.name in definitions:
                     return add(definitions[node.name])
                 return self.inputs.setdefault(node.name, register(node.name))
+            assert isinstance(node, Call)
             arguments = [add(argument) for argument in node.arguments]
             if len(arguments) > 2:
                 return reduce(lambda left, right: step(node, left, right), arguments)
@@ -106,7 +108,7 @@ class Program:
             out = homes.get(register, None if spent is None else registers[spent])
             out = out if isinstance(out, np.ndarray) else None
             operands = [registers[position] for position in arguments]
-            registers[register] = FUNCTIONS[function].value(*operands, out=out)
+            registers[register] = FUNCTIONS[function].numeric(*operands, out=out)
         for row, register in zip(rows, self.results, strict=True):
             if registers[register] is not row:
                 row[:] = registers[register]
@@ -121,14 +123,59 @@ class Program:
             for step in self.steps
         ]
 
+    def depending_on(self, names: Iterable[str]) -> set[int]:
+        """The registers whose values change with these inputs."""
+        moving = {self.inputs[name] for name in names}
+        for step in self.steps:
+            if not moving.isdisjoint(step.arguments):
+                moving.add(step.register)
+        return moving
+
+    def is_linear(self, names: Iterable[str]) -> bool:
+        """Whether the results are linear functions of these inputs together."""
+        moving = self.depending_on(names)
+        for _, function, arguments, _ in self.steps:
+            uses = [position in moving for position in arguments]
+            scaled = (function == "*" and not all(uses)) or (function == "/" and not uses[1])
+            if any(uses) and not (scaled or function in ("+", "neg")):
+                return False
+        return True
+
+    def solve_for(self, name: str, columns: Columns, result: Array) -> Array | None:
+        """What the input `name` must be for each row to give `result`; None unless it can be solved for."""
+        moving, registers = self.depending_on([name]), self.run({**columns, name: 1.0})
+        for register, function, arguments, _ in reversed(self.steps):
+            if register in moving:
+                fixed = [registers[position] for position in arguments if position not in moving]
+                inverse = _inverse(function, is_first=arguments[0] in moving)
+                if inverse is None or len(fixed) != len(arguments) - 1:
+                    return None
+                with np.errstate(all="ignore"):
+                    result = inverse(result, *fixed)
+        return np.asarray(result)
+
     def __call__(self, values: Mapping[str, Any]) -> list[Any]:
         registers = self.run(values)
         return [registers[position] for position in self.results]
 
 
+def _inverse(function: str, is_first: bool) -> Callable[..., Array] | None:
+    """An argument, from the result and the other argument."""
+    if name := FUNCTIONS[function].inverse:
+        return FUNCTIONS[name].numeric
+    inverses: dict[str, Callable[..., Array]] = {
+        "+": np.subtract,
+        "*": np.divide,
+        "/": np.multiply if is_first else lambda result, top: top / result,
+        "^": lambda result, other: result ** (1 / other) if is_first else np.log(result) / np.log(other),
+        "sqrt": np.square,
+    }
+    return inverses.get(function)
+
+
 def execute(steps: Iterable[Step], registers: list[Any]) -> list[Any]:
     for register, function, arguments, _ in steps:
-        registers[register] = FUNCTIONS[function].value(*[registers[position] for position in arguments])
+        registers[register] = FUNCTIONS[function].numeric(*[registers[position] for position in arguments])
     return registers
 
 

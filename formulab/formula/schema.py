@@ -1,50 +1,93 @@
-"""A Formula as JSON: a tree of data, never code. docs/file-format.md describes it."""
+"""A formula as JSON: a tree of data, never code. docs/file-format.md describes it."""
 
 from __future__ import annotations
 
 import json
 import math
-import re
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeAlias
 
+import msgspec
+from msgspec import Meta, Struct
+
+from descriptors.operators import FUNCTIONS
+from descriptors.tree import Call, Name, Node, Number, call, names
 from descriptors.units import Unit
 
 from ..errors import FormulabError, ModelFileError
-from .formula import Formula
-from .functions import FUNCTIONS, takes
+from .arithmetic import MAX_NESTING, total
 from .intervals import Calibration
-from .parts import Equation, Input, TermRange
+from .parts import Equation, Equations, Input, TermRange
 from .program import check_trees
-from .tree import MAX_NESTING, Call, Name, Node, Number, names, total
+from .text import formula_text
 
 FORMAT, VERSION = "formulab formula", 1
-_SYMBOL = re.compile(r"10|[af]\.u\.|(?!\d)[\w%‰°]{1,60}")
-_EXPONENT = re.compile(r"-?[0-9]{1,999}(/[1-9][0-9]{0,999})?")
-Value = TypeVar("Value")
+
+_Symbol = Annotated[str, Meta(pattern=r"^(10|(?!\d)[\w%‰°.]{1,60})$")]
+_Exponent = Annotated[str, Meta(pattern=r"^-?[0-9]{1,999}(/[1-9][0-9]{0,999})?$")]
+_Powers: TypeAlias = dict[_Symbol, _Exponent]
 
 
-def encode(formula: Formula) -> str:
-    def equation(part: Equation) -> dict[str, Any]:
-        return {"name": part.name, "unit": _write_unit(part.unit), "tree": _write_tree(part.tree)}
+class _Number(Struct, omit_defaults=True):
+    value: float
+    unit: _Powers = {}
+    coefficient: bool = False
+    error: float | None = None
 
-    sections = {
-        "format": FORMAT,
-        "version": VERSION,
-        "text": formula.text().split("\n"),
-        "source": formula.source,
-        "notes": formula.notes,
-        "terms": formula.terms,
-        "inputs": [{**vars(column), "unit": _write_unit(column.unit)} for column in formula.inputs],
-        "outputs": list(map(equation, formula.outputs)),
-        "definitions": list(map(equation, formula.definitions)),
-        "classes": list(formula.classes),
-        "label": formula.label,
-        "threshold": formula.threshold,
-        "symbols": dict(formula.symbols),
-        "term_ranges": [{**vars(term), "tree": _write_tree(term.tree)} for term in formula.term_ranges],
-        "calibrations": list(map(vars, formula.calibrations)),
-    }
+
+class _Input(Struct):
+    name: str
+    unit: _Powers
+    low: float | None = None
+    high: float | None = None
+
+
+class _Equation(Struct):
+    name: str
+    unit: _Powers
+    tree: Any
+
+
+class _Range(Struct):
+    tree: Any
+    low: float
+    high: float
+
+
+class _File(Struct):
+    source: str
+    notes: str
+    terms: int
+    inputs: list[_Input]
+    outputs: Annotated[list[_Equation], Meta(min_length=1)]
+    definitions: list[_Equation]
+    classes: list[str | int | float | bool]
+    label: str
+    threshold: float
+    symbols: dict[str, str]
+    term_ranges: list[_Range]
+    calibrations: list[Calibration]
+
+
+def encode(formula: Equations) -> str:
+    def equations(parts: tuple[Equation, ...]) -> list[_Equation]:
+        return [_Equation(part.name, _write_unit(part.unit), _write_tree(part.tree)) for part in parts]
+
+    file = _File(
+        formula.source,
+        formula.notes,
+        formula.terms,
+        [_Input(part.name, _write_unit(part.unit), part.low, part.high) for part in formula.inputs],
+        equations(formula.outputs),
+        equations(formula.definitions),
+        list(formula.classes),
+        formula.label,
+        formula.threshold,
+        dict(formula.symbols),
+        [_Range(_write_tree(term.tree), term.low, term.high) for term in formula.term_ranges],
+        list(formula.calibrations),
+    )
+    head = {"format": FORMAT, "version": VERSION, "text": formula_text(formula, legend=True).split("\n")}
 
     def dumped(value: object) -> str:
         return json.dumps(value, ensure_ascii=False, allow_nan=False)
@@ -54,27 +97,33 @@ def encode(formula: Formula) -> str:
             return "[\n" + ",\n".join(f"    {dumped(item)}" for item in value) + "\n  ]"
         return dumped(value)
 
-    return "{\n" + ",\n".join(f'  "{key}": {laid_out(value)}' for key, value in sections.items()) + "\n}\n"
+    sections = (head | msgspec.to_builtins(file, enc_hook=float)).items()
+    return "{\n" + ",\n".join(f'  "{key}": {laid_out(value)}' for key, value in sections) + "\n}\n"
 
 
-def _write_unit(unit: Unit) -> dict[str, str]:
+def _write_unit(unit: Unit) -> _Powers:
     # Not as text, whose reading rests on what people tend to mean: `deg K` is kelvin.
     return {symbol: str(exponent) for symbol, exponent in unit.powers}
 
 
 def _write_tree(node: Node) -> Any:
-    if isinstance(node, Name):
-        return node.name
     if isinstance(node, Call):
         return [node.function, *map(_write_tree, node.arguments)]
-    facts = {"unit": _write_unit(node.unit), "coefficient": node.coefficient, "error": node.error}
-    facts = {key: fact for key, fact in facts.items() if fact}
-    return {"value": node.value, **facts} if facts else node.value
+    if isinstance(node, Number):
+        number = _Number(node.value, _write_unit(node.unit), node.coefficient, node.error or None)
+        return node.value if number == _Number(node.value) else number
+    return names(node)[0]
 
 
-def decode(content: bytes | str, origin: str = "the file") -> Formula:
+def _finite(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise ValueError(f"a number cannot be {value}")
+    return value
+
+
+def decode(content: bytes | str, origin: str = "the file") -> Equations:
     try:
-        document = json.loads(content)
+        document = json.loads(content, parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError) as error:
         raise ModelFileError(
             f"{origin} is damaged or is no saved formula: it is not JSON ({error})"
@@ -88,9 +137,9 @@ def decode(content: bytes | str, origin: str = "the file") -> Formula:
             "Upgrade formulab to open it"
         )
     try:
-        _require(version == VERSION, "its version is missing or unknown")
-        return _checked(_read(document))
-    except (FormulabError, OverflowError) as error:
+        _require(version in range(1, VERSION + 1), "its version is missing or unknown")
+        return _checked(_read(msgspec.convert(document, _File)))
+    except (FormulabError, msgspec.ValidationError, OverflowError, UnicodeError) as error:
         raise ModelFileError(f"{origin} is damaged: {error}") from None
 
 
@@ -99,37 +148,23 @@ def _require(condition: object, fault: str) -> None:
         raise ModelFileError(fault)
 
 
-def _field(record: Any, key: str, kind: type[Value]) -> Value:
-    _require(isinstance(record, dict) and key in record, f"{key!r} is missing")
-    return _typed(record[key], kind, key)
-
-
-def _typed(value: Any, kind: type[Value], what: str) -> Value:
-    value = float(value) if kind is float and type(value) is int else value
-    sound = type(value) is kind and not (isinstance(value, float) and not math.isfinite(value))
-    _require(sound, f"{what!r} cannot be {value!r:.40}")
-    return value
-
-
 def _read_tree(data: Any, depth: int = 0) -> Node:
     _require(depth <= 2 * MAX_NESTING, "a tree is nested too deeply")
     if isinstance(data, str):
         return Name(data)
     if isinstance(data, list) and data:
         function, *arguments = data
-        _require(_typed(function, str, "function") in FUNCTIONS, f"{function!r:.40} is no function")
-        _require(takes(function, len(arguments)), f"{function!r} has the wrong number of arguments")
-        return Call(function, tuple(_read_tree(argument, depth + 1) for argument in arguments))
-    record = {"unit": {}, "coefficient": False} | (data if isinstance(data, dict) else {"value": data})
-    error = _field(record, "error", float) if "error" in record else None
-    return Number(_field(record, "value", float), _unit(record), _field(record, "coefficient", bool), error)
+        _require(isinstance(function, str) and function in FUNCTIONS, f"{function!r:.40} is no function")
+        _require(
+            FUNCTIONS[function].accepts(len(arguments)), f"{function!r} has the wrong number of arguments"
+        )
+        return call(function, *(_read_tree(argument, depth + 1) for argument in arguments))
+    number = msgspec.convert(data if isinstance(data, dict) else {"value": data}, _Number)
+    return Number(number.value, _read_unit(number.unit), number.coefficient, number.error)
 
 
-def _unit(record: Any) -> Unit:
-    powers = _field(record, "unit", dict)
-    for symbol in powers:
-        sound = _SYMBOL.fullmatch(symbol) and _EXPONENT.fullmatch(_field(powers, symbol, str))
-        _require(sound and _is_known(symbol), f"{powers!r:.60} is no unit")
+def _read_unit(powers: _Powers) -> Unit:
+    _require(all(map(_is_known, powers)), f"{powers!r:.60} is no unit")
     return Unit.of(**{symbol: Fraction(exponent) for symbol, exponent in powers.items()})
 
 
@@ -140,46 +175,27 @@ def _is_known(symbol: str) -> bool:
         return False
 
 
-def _read(document: dict[str, Any]) -> Formula:
-    def records(key: str) -> list[dict[str, Any]]:
-        return [_typed(record, dict, key) for record in _field(document, key, list)]
+def _read(file: _File) -> Equations:
+    def equations(parts: list[_Equation]) -> tuple[Equation, ...]:
+        return tuple(Equation(part.name, _read_unit(part.unit), _read_tree(part.tree)) for part in parts)
 
-    def equations(key: str) -> tuple[Equation, ...]:
-        return tuple(
-            Equation(_field(r, "name", str), _unit(r), _read_tree(r.get("tree"))) for r in records(key)
-        )
-
-    def bounds(record: dict[str, Any]) -> tuple[float, float]:
-        return _field(record, "low", float), _field(record, "high", float)
-
-    def column(record: dict[str, Any]) -> Input:
-        known = record.get("low") is not None or record.get("high") is not None
-        return Input(_field(record, "name", str), _unit(record), *(bounds(record) if known else ()))
-
-    def calibration(record: dict[str, Any]) -> Calibration:
-        errors = tuple(_typed(error, float, "errors") for error in _field(record, "errors", list))
-        _require(errors and list(errors) == sorted(map(abs, errors)), "its held-out errors are out of order")
-        return Calibration(errors, _field(record, "relative", bool))
-
-    symbols = _field(document, "symbols", dict)
-    return Formula(
-        outputs=equations("outputs"),
-        inputs=tuple(map(column, records("inputs"))),
-        definitions=equations("definitions"),
-        terms=_field(document, "terms", int),
-        classes=tuple(_field(document, "classes", list)),
-        label=_field(document, "label", str),
-        threshold=_field(document, "threshold", float),
-        term_ranges=tuple(TermRange(_read_tree(r.get("tree")), *bounds(r)) for r in records("term_ranges")),
-        calibrations=tuple(map(calibration, records("calibrations"))),
-        symbols=tuple((name, _field(symbols, name, str)) for name in symbols),
-        source=_field(document, "source", str),
-        notes=_field(document, "notes", str),
+    return Equations(
+        outputs=equations(file.outputs),
+        inputs=tuple(Input(part.name, _read_unit(part.unit), part.low, part.high) for part in file.inputs),
+        definitions=equations(file.definitions),
+        terms=file.terms,
+        classes=tuple(file.classes),
+        label=file.label,
+        threshold=file.threshold,
+        term_ranges=tuple(TermRange(_read_tree(term.tree), term.low, term.high) for term in file.term_ranges),
+        calibrations=tuple(file.calibrations),
+        symbols=tuple(file.symbols.items()),
+        source=file.source,
+        notes=file.notes,
     )
 
 
-def _checked(formula: Formula) -> Formula:
-    _require(formula.outputs, "it has no output")
+def _checked(formula: Equations) -> Equations:
     every = [part.name for part in (*formula.inputs, *formula.equations)]
     _require(all(every) and len(set(every)) == len(every), "a name is empty or given twice")
     known = {part.name for part in (*formula.inputs, *formula.definitions)}
@@ -188,9 +204,9 @@ def _checked(formula: Formula) -> Formula:
         _require(name in known, f"{name!r} is neither an input nor a definition")
     check_trees({"": total(*terms)} | {equation.name: equation.tree for equation in formula.equations})
     classes, outputs = formula.classes, len(formula.outputs)
-    for label in classes:
-        _typed(label, type(label) if isinstance(label, int | float) else str, "classes")
     fitting = formula.label and len(classes) == max(outputs, 2) if classes else not formula.label
     _require(fitting, "its classes do not match its scores")
     _require(len(formula.calibrations) in (0, outputs), "its intervals do not match its outputs")
+    for errors in (calibration.errors for calibration in formula.calibrations):
+        _require(errors and list(errors) == sorted(map(abs, errors)), "its held-out errors are out of order")
     return formula

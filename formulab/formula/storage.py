@@ -10,13 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import ModelFileError
-from .formula import Formula
+from .parts import Equations
 from .schema import decode
 
 MAX_BYTES = 10_000_000
 
 
-def load(path: Path) -> Formula:
+def load(path: Path) -> Equations:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)

@@ -1,56 +1,68 @@
-"""Trees to and from sympy."""
+"""sympy expressions, and descriptors, as written trees."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import reduce
+from collections.abc import Callable
+from functools import lru_cache, reduce
 
 import sympy
+from sympy.core.function import Application
 
+from descriptors.operators import FUNCTIONS, Operator
 from descriptors.quantity import Quantity
+from descriptors.tree import ONE, Call, Name, Node, Number, call, map_leaves
 
 from ..errors import PrototypeError
-from .functions import FUNCTIONS
-from .tree import PI, UNITY, Call, Name, Node, Number, call, negative, product, quotient, signed, total
+from .arithmetic import PI, negative, product, quotient, signed, total
+from .infix import expression_text
 
-_FROM_SYMPY = {f.spelling("sympy"): name for name, f in FUNCTIONS.items() if f.spellings and name != "log10"}
+_FROM_SYMPY = {
+    type(operator.expr).__name__: name
+    for name, operator in FUNCTIONS.items()
+    if isinstance(operator.expr, Application)
+}
 _RECIPROCALS = {"cot": "tan", "sec": "cos", "csc": "sin", "coth": "tanh", "sech": "cosh", "csch": "sinh"}
 
 
-def to_sympy(node: Node, definitions: Mapping[str, Node], quantities: bool = False) -> sympy.Expr:
-    """`node` with the definitions written out. With `quantities`, coefficients and units are kept."""
+def written_out(node: Node) -> Node:
+    """The same function in `FUNCTIONS` alone, on bare readings, with each conversion in its place."""
     if isinstance(node, Name):
-        defined = definitions.get(node.name)
-        return sympy.Symbol(node.name) if defined is None else to_sympy(defined, definitions, quantities)
-    if isinstance(node, Number):
-        if quantities and (node.coefficient or node.unit.powers):
-            return Quantity(node.value, node.unit, error=node.error)
-        whole = node.value.is_integer() and abs(node.value) < 1e6
-        return sympy.Integer(int(node.value)) if whole else sympy.Float(node.value)
-    parts = [to_sympy(argument, definitions, quantities) for argument in node.arguments]
-    special: dict[str, Callable[..., sympy.Expr]] = {
-        "+": sympy.Add,
-        "*": sympy.Mul,
-        "/": lambda a, b: a / b,
-        "^": _power,
-        "neg": lambda a: -a,
-        "pi": lambda: sympy.pi,
-        "log10": lambda a: sympy.log(a, 10),
-    }
-    build = special.get(node.function) or getattr(sympy, FUNCTIONS[node.function].spelling("sympy"))
-    # sympy's min and max raise on what is undefined everywhere, such as x/0.
-    return sympy.nan if any(part.has(sympy.zoo, sympy.nan) for part in parts) else build(*parts)
+        return node if node.unit == node.column_unit else from_sympy(node.expr)
+    if not isinstance(node, Call):
+        return node
+    parts = list(map(written_out, node.arguments))
+    if node.factors:
+        parts = [product(Number(factor), part) for factor, part in zip(node.factors, parts, strict=True)]
+    if FUNCTIONS.get(node.function) is node.operator:
+        return Call(node.operator, tuple(parts))
+    return map_leaves(form_of(node.operator), lambda leaf: parts[int(leaf.name[1:])] if leaf.names else leaf)
 
 
-def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-    if exponent.is_Float and float(exponent) == round(float(exponent), 4):
-        exponent = sympy.Rational(repr(float(exponent)))
-    # sympy raises exact numbers to exact powers, however many digits that takes.
-    if exponent.is_Rational and any(
-        abs(exponent) * (abs(part.p) * part.q - 1).bit_length() > 1000 for part in base.atoms(sympy.Rational)
-    ):
-        exponent = sympy.Float(exponent)
-    return base**exponent
+@lru_cache(maxsize=1024)
+def form_of(operator: Operator) -> Node:
+    """The operator on x0, x1..., in `FUNCTIONS` alone."""
+    try:
+        return from_sympy(operator.expr)
+    except PrototypeError as error:
+        raise PrototypeError(
+            f"the operator '{operator.name}' cannot be printed or saved: {error}. "
+            "Add its values to the table as a column instead"
+        ) from None
+
+
+def term_tree(descriptor: Node) -> Node:
+    """The descriptor as a formula would print it, with its fitted constants cut to five digits."""
+
+    def short(leaf: Name | Number) -> Node:
+        if isinstance(leaf, Number) and leaf.coefficient:
+            return Number(float(f"{leaf.value:.5g}"), leaf.unit, coefficient=True)
+        return leaf
+
+    return map_leaves(from_sympy(descriptor.form), short)
+
+
+def term_text(descriptor: Node) -> str:
+    return expression_text(term_tree(descriptor))
 
 
 def as_number(quantity: Quantity) -> Node:
@@ -72,7 +84,7 @@ def from_sympy(expr: sympy.Expr, constant: Callable[[Quantity], Node] = as_numbe
         if part is sympy.pi:
             return PI
         if part is sympy.E:
-            return call("exp", UNITY)
+            return call("exp", ONE)
         if part.is_Float or part.is_NumberSymbol:
             return Number(float(part))
         if part.is_Add:
@@ -109,19 +121,19 @@ def from_sympy(expr: sympy.Expr, constant: Callable[[Quantity], Node] = as_numbe
         if name in ("re", "conjugate"):
             return arguments[0]
         if name in _RECIPROCALS:
-            return quotient(UNITY, call(_RECIPROCALS[name], *arguments))
+            return quotient(ONE, call(_RECIPROCALS[name], *arguments))
         if name in ("Min", "Max"):
             return reduce(lambda a, b: call(_FROM_SYMPY[name], a, b), arguments)
         if name not in _FROM_SYMPY:
             raise PrototypeError(f"a formula cannot hold {name}; it may use {', '.join(_FROM_SYMPY)}")
-        return Call(_FROM_SYMPY[name], tuple(arguments))
+        return call(_FROM_SYMPY[name], *arguments)
 
     return convert(expr)
 
 
 def _place_in_sum(term: Node) -> int:
     """`1 + x`, but `x + 273.15`."""
-    return (0 if term == UNITY else 2) if isinstance(term, Number) else 1
+    return (0 if term == ONE else 2) if isinstance(term, Number) else 1
 
 
 def _place_in_product(factor: sympy.Expr) -> int:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple, NoReturn
 
+from descriptors.operators import FUNCTIONS, Operator
+from descriptors.tree import Call, Name, Node, Number, call
 from descriptors.units import Unit
 
 from ..errors import LimitError, PrototypeError
-from .functions import FUNCTIONS, takes
+from .arithmetic import MAX_NESTING, PI, negative
 from .program import check_trees
-from .tree import MAX_NESTING, PI, Call, Name, Node, Number, call, negative
 
 MAX_LENGTH = 20_000
 
@@ -27,8 +28,9 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _SIGNS = {"**": "^", "−": "-", "×": "*", "·": "*"}
-_ALIASES = {"log": "ln", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "pow": "^"}
-_CALLABLE = [name for name, function in FUNCTIONS.items() if function.spellings]
+_CALLABLE = [name for name, function in FUNCTIONS.items() if function.spellings and function.spellings.c]
+_CALLABLE.remove("pi")
+_BY_WORD = {word: FUNCTIONS[name] for name in (*_CALLABLE, "^") for word in (name, *FUNCTIONS[name].aliases)}
 _QUOTING = "put a name with spaces or signs in backticks, as in `band gap`"
 
 
@@ -47,25 +49,25 @@ class Statement(NamedTuple):
     fixed: bool
 
 
-def quote(name: str) -> str:
-    """`name` as the parser reads it."""
-    if name.isidentifier() and re.fullmatch(r"[^\W\d]\w*", name) and name not in ("pi", "π", "where"):
-        return name
-    if name.isprintable() and "`" not in name:
-        return f"`{name}`"
-    return json.dumps(name, ensure_ascii=not name.isprintable())
+def read_statements(
+    text: str, columns: Collection[str], operators: Iterable[Operator] = (), keep_own: bool = False
+) -> list[Statement]:
+    """The statements of `text`, which new lines, semicolons or commas keep apart.
 
+    It may call the user's `operators`. They are written out as their forms, unless `keep_own` is set.
+    """
+    statements = written = _Parser(text, columns, operators).statements()
+    if operators:
+        from .symbolic import written_out
 
-def read_statements(text: str, columns: Collection[str]) -> list[Statement]:
-    """The statements of `text`, which new lines, semicolons or commas keep apart."""
-    statements = _Parser(text, columns).statements()
+        written = [statement._replace(tree=written_out(statement.tree)) for statement in statements]
     seen: set[str | None] = set()
     for name, *_ in statements:
         if name in seen:
             raise PrototypeError(f"{name!r} is given twice")
         seen.add(name)
-    check_trees({statement.name or "": statement.tree for statement in statements})
-    return statements
+    check_trees({statement.name or "": statement.tree for statement in written})
+    return statements if keep_own else written
 
 
 def split_legend(text: str) -> tuple[str, dict[str, Unit] | None]:
@@ -78,10 +80,10 @@ def split_legend(text: str) -> tuple[str, dict[str, Unit] | None]:
 
 
 class _Parser:
-    def __init__(self, text: str, columns: Collection[str]) -> None:
+    def __init__(self, text: str, columns: Collection[str], operators: Iterable[Operator] = ()) -> None:
         if len(text) > MAX_LENGTH:
             raise LimitError(f"the formula has {len(text):,} characters, past the limit of {MAX_LENGTH:,}")
-        self.text = text
+        self.text, self.operators = text, {operator.name: operator for operator in operators}
         self.tokens = [*self._tokens(), *[Token("end", "", len(text))] * 3]
         self.position = self.depth = 0
         # A column or a definition may be called e or pi. Once pi is quoted, the bare word is the number.
@@ -170,7 +172,7 @@ class _Parser:
         terms = [self.product()]
         while sign := self.accept("+", "-"):
             terms.append(self.product() if sign.kind == "+" else negative(self.product()))
-        return Call("+", tuple(terms)) if len(terms) > 1 else terms[0]
+        return call("+", *terms) if len(terms) > 1 else terms[0]
 
     def product(self) -> Node:
         factors, bars = [self.power()], 0
@@ -181,8 +183,8 @@ class _Parser:
             bars += 1
             if bars > MAX_NESTING:
                 raise LimitError(f"the formula's divisions are nested past the limit of {MAX_NESTING}")
-            factors = [call("/", Call("*", tuple(factors)) if factors[1:] else factors[0], self.power())]
-        return Call("*", tuple(factors)) if factors[1:] else factors[0]
+            factors = [call("/", call("*", *factors) if factors[1:] else factors[0], self.power())]
+        return call("*", *factors) if factors[1:] else factors[0]
 
     def power(self) -> Node:
         self.depth += 1
@@ -225,14 +227,15 @@ class _Parser:
             self.unexpected()
 
     def function(self, token: Token) -> Node:
-        name = _ALIASES.get(token.text.lower(), token.text.lower())
-        if name not in FUNCTIONS or name in ("neg", "pi"):
-            known = ", ".join(_CALLABLE)
+        operator = self.operators.get(token.text) or _BY_WORD.get(token.text.lower())
+        if operator is None:
+            known = ", ".join(dict.fromkeys([*_CALLABLE, *self.operators]))
             self.fail(f"{token.text!r} is no function; write * for a product, or use one of {known}", token)
         arguments = [self.sum()]
         while self.accept(","):
             arguments.append(self.sum())
         self.close(token)
-        if not takes(name, len(arguments)):
-            self.fail(f"{token.text} takes {('one argument', 'two arguments')[takes(name, 2)]}", token)
-        return call(name, *arguments)
+        if len(arguments) != operator.arity:
+            count = {1: "one argument", 2: "two arguments"}.get(operator.arity, f"{operator.arity} arguments")
+            self.fail(f"{token.text} takes {count}", token)
+        return Call(operator, tuple(arguments))

@@ -2,40 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from descriptors.tree import Number
 
-from descriptors.units import Unit
-
-from .infix import ATOM, POWER, PRODUCT, Printed, Printer, digits, wrap
-from .syntax import quote
-from .tree import Node, Number
-
-if TYPE_CHECKING:
-    from .formula import Formula
+from .infix import digits, expression_text, quote, with_unit, wrap
+from .parts import Equations
 
 WIDTH = 96
 
 
-class TextPrinter(Printer):
-    def name(self, name: str) -> str:
-        return quote(name)
-
-    def number(self, number: Number) -> Printed:
-        # The legend has the coefficients' units, which would bury the formula.
-        if number.coefficient or not number.unit.powers:
-            return digits(number.value), ATOM
-        return _with_unit(digits(number.value), number.unit), PRODUCT
-
-    def power(self, base: Node, exponent: Node) -> Printed:
-        if isinstance(exponent, Number):
-            return f"{self.within(base, ATOM)}^{digits(exponent.value)}", POWER
-        return super().power(base, exponent)
-
-
-expression_text = TextPrinter()
-
-
-def formula_text(formula: Formula, legend: bool) -> str:
+def formula_text(formula: Equations, legend: bool) -> str:
     lines = []
     for equation in formula.equations:
         head = f"{quote(equation.name)} = "
@@ -51,13 +26,13 @@ def formula_text(formula: Formula, legend: bool) -> str:
         ]
         # Unless it is listed, e is read as Euler's number.
         if any(part.unit.powers or part.name == "e" for part in named):
-            lines += _listed("where", [_with_unit(quote(part.name), part.unit) for part in named])
+            lines += _listed("where", [with_unit(quote(part.name), part.unit) for part in named])
         if any(number.unit.powers or number.error for number in formula.coefficients):
             lines += _listed("coefficients:", [_coefficient(number) for number in formula.coefficients])
     return "\n".join(lines)
 
 
-def decision(formula: Formula) -> str:
+def decision(formula: Equations) -> str:
     """How a classifier's scores give its label."""
     labels, scores = formula.classes, [quote(output.name) for output in formula.outputs]
     if len(scores) == 1:
@@ -76,11 +51,7 @@ def error_digits(error: float) -> str:
 
 def _coefficient(number: Number) -> str:
     spread = f" ± {error_digits(number.error)}" if number.error else ""
-    return _with_unit(digits(number.value) + spread, number.unit)
-
-
-def _with_unit(text: str, unit: Unit) -> str:
-    return f"{text} [{unit}]" if unit.powers else text
+    return with_unit(digits(number.value) + spread, number.unit)
 
 
 def _listed(title: str, items: list[str]) -> list[str]:

@@ -74,8 +74,8 @@ def material_errors(curves: pd.DataFrame, imfp: ArrayLike) -> pd.DataFrame:
     "plain" is that of Liu 2019, on the ratio of the paths. "log" is that of Liu 2021, on the ratio of their
     logs in ångström, which reads about four times smaller.
     """
-    return (deviations(curves, imfp) ** 2).groupby(curves[example.GROUP], sort=False).mean(
-        skipna=False
+    return (deviations(curves, imfp) ** 2).groupby(curves[example.GROUP], sort=False).agg(
+        lambda x: x.mean(skipna=False)
     ) ** 0.5
 
 

@@ -17,7 +17,7 @@ from ..fitting.loss import one_target
 from ..table.names import find_name
 
 if TYPE_CHECKING:
-    from ..discovery.result import Discovery
+    from ..validation.findings import Findings
 
 BLUE, ORANGE, GREY, INK = "#1f66b0", "#d9731f", "#9aa5b1", "#1c2733"
 MOST_POINTS = 3000
@@ -49,7 +49,7 @@ def with_unit(name: str, unit: Unit) -> str:
     return plain(name) + (f" [{plain(unit)}]" if unit.powers else "")
 
 
-def outcome(discovery: Discovery, target: str | None) -> tuple[Dataset, Array, str]:
+def outcome(discovery: Findings, target: str | None) -> tuple[Dataset, Array, str]:
     """The rows that have a target, by default the first; their predictions; and what kind those are."""
     names = [each.name for each in discovery.data.targets]
     position = 0 if target is None else names.index(find_name(target, names, "target"))

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from ..errors import FormulabError
 from ..formula.infix import digits
-from ..formula.terms_of import term_tree
+from ..formula.symbolic import term_tree
 from ..formula.text import decision, error_digits
 from ..formula.tree import Name
 from ..settings import Settings
@@ -33,13 +33,13 @@ from .mathml import typeset, typeset_formula, typeset_unit
 from .page import Page
 
 if TYPE_CHECKING:
-    from ..discovery.result import Discovery
+    from ..validation.findings import Findings
 
 PACKAGES = ("formulab-discovery", "numpy", "scipy", "sympy", "pandas", "pint", "scikit-learn")
 MOST_TARGETS = 6
 
 
-def report_page(discovery: Discovery) -> Page:
+def report_page(discovery: Findings) -> Page:
     names = ", ".join(target.name for target in discovery.data.targets)
     page = Page(f"A formula for {names}", scope(discovery))
     for section in (_headline, _predictions, _sizes, _terms, _groups, _inputs, _exports, _repeat):
@@ -47,7 +47,7 @@ def report_page(discovery: Discovery) -> Page:
     return page
 
 
-def _headline(page: Page, discovery: Discovery) -> None:
+def _headline(page: Page, discovery: Findings) -> None:
     formula, metric, validation = discovery.formula, discovery.metric, discovery.validation
     page.formula(formula)
     if formula.classes:
@@ -81,7 +81,7 @@ def _headline(page: Page, discovery: Discovery) -> None:
         page.note(note)
 
 
-def _predictions(page: Page, discovery: Discovery) -> None:
+def _predictions(page: Page, discovery: Findings) -> None:
     targets = discovery.data.targets
     page.heading("Held-out predictions" if discovery.validation else "Predictions on the training rows")
     if classes := targets[0].classes:
@@ -106,7 +106,7 @@ def _predictions(page: Page, discovery: Discovery) -> None:
         page.text(f"{sample}{'' if classes else ', the worst among them'}. The errors count all rows.")
 
 
-def _sizes(page: Page, discovery: Discovery) -> None:
+def _sizes(page: Page, discovery: Findings) -> None:
     show, validation = discovery.metric.format, discovery.validation
     page.heading("Sizes and baselines" if discovery.baselines else "Sizes")
     page.figures(
@@ -140,7 +140,7 @@ def _sizes(page: Page, discovery: Discovery) -> None:
         page.table(["Your formula", "Error", "How it was scored"], own)
 
 
-def _terms(page: Page, discovery: Discovery) -> None:
+def _terms(page: Page, discovery: Findings) -> None:
     page.heading("Terms and coefficients")
     if discovery.terms:
         folds = len(discovery.validation.terms) if discovery.validation else 0
@@ -171,7 +171,7 @@ def _terms(page: Page, discovery: Discovery) -> None:
         )
 
 
-def _groups(page: Page, discovery: Discovery) -> None:
+def _groups(page: Page, discovery: Findings) -> None:
     if discovery.data.groups is None:
         return
     errors, show = group_errors(discovery), discovery.metric.format
@@ -186,7 +186,7 @@ def _groups(page: Page, discovery: Discovery) -> None:
         page.details(which, "\n".join(f"{show(error):>12}  {name}" for name, error in listed))
 
 
-def _inputs(page: Page, discovery: Discovery) -> None:
+def _inputs(page: Page, discovery: Findings) -> None:
     data = discovery.data
     page.heading("Columns and their roles")
     page.text(
@@ -211,7 +211,7 @@ def _inputs(page: Page, discovery: Discovery) -> None:
     page.figures(plots.plot_correlations(discovery))
 
 
-def _exports(page: Page, discovery: Discovery) -> None:
+def _exports(page: Page, discovery: Findings) -> None:
     formula = discovery.formula
     page.heading("Take it with you")
     exports: dict[str, Callable[[], str]] = {"Text": formula.text, "LaTeX": formula.latex}
@@ -223,7 +223,7 @@ def _exports(page: Page, discovery: Discovery) -> None:
             page.text(f"No {name} form fits: {error}.")
 
 
-def _repeat(page: Page, discovery: Discovery) -> None:
+def _repeat(page: Page, discovery: Findings) -> None:
     page.heading("Repeating this run")
     origin = dict(discovery.origin)
     if command := origin.pop("command", None):
@@ -239,7 +239,7 @@ def _repeat(page: Page, discovery: Discovery) -> None:
     page.text("All other settings were left to their defaults.")
 
 
-def _symbol(discovery: Discovery, name: str) -> Markup:
+def _symbol(discovery: Findings, name: str) -> Markup:
     return typeset(Name(name), dict(discovery.formula.symbols))
 
 

@@ -12,14 +12,13 @@ from descriptors.arrays import Array
 
 from ..errors import FormulabError
 from ..fitting.loss import LOSSES, one_target
+from ..formula.infix import expression_text, quote
 from ..formula.parts import Equation
-from ..formula.syntax import quote
-from ..formula.text import expression_text
 from ..validation.scores import Score, mean_prediction, metric_of, score, target_scales
 
 if TYPE_CHECKING:
-    from ..discovery.result import Discovery
     from ..formula.formula import Formula
+    from ..validation.findings import Findings
 
 BASELINES = {"mean": "constant", "linear": "linear fit", "gpr": "Gaussian process"}
 
@@ -28,7 +27,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def scope(discovery: Discovery) -> str:
+def scope(discovery: Findings) -> str:
     """What was searched, such as `82 rows, 7 inputs, 400,000 candidates, 3.1 s`."""
     data = discovery.data
     groups = "" if data.groups is None else f" in {counted(int(data.blocks.max()) + 1, 'group')}"
@@ -36,7 +35,7 @@ def scope(discovery: Discovery) -> str:
     return f"{counted(len(data), 'row')}{groups}, {', '.join(parts)}, {discovery.seconds:.1f} s"
 
 
-def common_equations(discovery: Discovery) -> list[Equation]:
+def common_equations(discovery: Findings) -> list[Equation]:
     """What the formulas of all sizes share, such as a prototype. A list of the sizes need not repeat it."""
     first, *others = (size.formula.equations for size in discovery.sizes.values())
     return [part for part in first if others and all(part in each for each in others)]
@@ -49,12 +48,12 @@ def one_line(formula: Formula, omit: Collection[Equation] = ()) -> str:
     )
 
 
-def shown_score(discovery: Discovery) -> Score:
+def shown_score(discovery: Findings) -> Score:
     """Held out if there was a validation."""
     return discovery.validation.score if discovery.validation else discovery.train
 
 
-def target_table(discovery: Discovery) -> tuple[list[str], list[list[str]]]:
+def target_table(discovery: Findings) -> tuple[list[str], list[list[str]]]:
     """Each target's errors, in its own unit."""
     scores = {"training": discovery.train}
     if validation := discovery.validation:
@@ -67,7 +66,7 @@ def target_table(discovery: Discovery) -> tuple[list[str], list[list[str]]]:
     return ["target", *scores], rows
 
 
-def interval(discovery: Discovery) -> str:
+def interval(discovery: Findings) -> str:
     """How far the truth lies from a prediction, nine times in ten. Empty if that is not known."""
     formula = discovery.formula
     if len(formula.calibrations) != 1:
@@ -80,7 +79,7 @@ def interval(discovery: Discovery) -> str:
     return f"{show(low)} to +{show(high)}{kelvin}" if calibration.relative else f"±{show(high)}"
 
 
-def group_errors(discovery: Discovery) -> dict[str, float]:
+def group_errors(discovery: Findings) -> dict[str, float]:
     """Each group's error, the worst first."""
     data, loss = discovery.data, LOSSES[discovery.settings.loss]
     if data.groups is None:
@@ -97,7 +96,7 @@ def group_errors(discovery: Discovery) -> dict[str, float]:
     return dict(sorted(errors.items(), key=lambda item: -item[1]))
 
 
-def confusion(discovery: Discovery) -> Array:
+def confusion(discovery: Findings) -> Array:
     """How many rows of each true class (rows) were given each class (columns)."""
     target, predicted = discovery.data.target, shown_score(discovery).predicted[0]
     counts, known = np.zeros((len(target.classes),) * 2, dtype=int), np.isfinite(predicted)

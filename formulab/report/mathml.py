@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from descriptors.tree import Call, Name, Node, Number
+
+from ..formula.arithmetic import operands, signed
 from ..formula.infix import ATOM, POWER, PRODUCT, Printed, Printer, digits
-from ..formula.tree import Call, Name, Node, Number, operands, signed
 
 if TYPE_CHECKING:
     from ..formula.formula import Formula

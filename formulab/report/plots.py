@@ -13,8 +13,8 @@ from descriptors.arrays import Array
 
 from ..dataset import Dataset
 from ..errors import FormulabError
-from ..fitting.loss import observed
-from ..formula.terms_of import term_text
+from ..fitting.loss import LOSSES, observed
+from ..formula.symbolic import term_text
 from ..validation.terms import correlation
 from .canvas import (
     BLUE,
@@ -34,13 +34,13 @@ from .canvas import (
 from .facts import BASELINES, group_errors
 
 if TYPE_CHECKING:
-    from ..discovery.result import Discovery
+    from ..validation.findings import Findings
 
 MOST_BARS = 20
 MOST_INPUTS = 20
 
 
-def plot_parity(discovery: Discovery, target: str | None = None, axes: Axes | None = None) -> Figure:
+def plot_parity(discovery: Findings, target: str | None = None, axes: Axes | None = None) -> Figure:
     """Predicted against true values: held out, or in training if there was no validation."""
     data, predicted, kind = outcome(discovery, target)
     figure, axes = canvas(axes, f"Parity, {kind} rows")
@@ -56,7 +56,7 @@ def plot_parity(discovery: Discovery, target: str | None = None, axes: Axes | No
     return figure
 
 
-def plot_residuals(discovery: Discovery, target: str | None = None, axes: Axes | None = None) -> Figure:
+def plot_residuals(discovery: Findings, target: str | None = None, axes: Axes | None = None) -> Figure:
     """Each row's error against its prediction. The worst row is named."""
     data, predicted, kind = outcome(discovery, target)
     figure, axes = canvas(axes, f"Residuals, {kind} rows")
@@ -73,7 +73,7 @@ def plot_residuals(discovery: Discovery, target: str | None = None, axes: Axes |
         place = predicted[worst], misses[worst]
         axes.annotate(plain(name, 24), place, (shift, 3), textcoords="offset points", ha=side, size=8)
     axes.set_xlabel(f"predicted {with_unit(data.target.name, data.target.unit)}")
-    if discovery.settings.loss == "relative":
+    if LOSSES[discovery.settings.loss].is_relative:
         axes.set_ylabel("predicted / true − 1")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     else:
@@ -81,7 +81,7 @@ def plot_residuals(discovery: Discovery, target: str | None = None, axes: Axes |
     return figure
 
 
-def plot_sizes(discovery: Discovery, axes: Axes | None = None) -> Figure:
+def plot_sizes(discovery: Findings, axes: Axes | None = None) -> Figure:
     """The training and held-out errors against the number of terms."""
     figure, axes = canvas(axes, "Error against size", height=3.2)
     sizes, scale = discovery.sizes, 100 if discovery.metric.is_fraction else 1
@@ -102,7 +102,7 @@ def plot_sizes(discovery: Discovery, axes: Axes | None = None) -> Figure:
     return figure
 
 
-def plot_baselines(discovery: Discovery, axes: Axes | None = None) -> Figure:
+def plot_baselines(discovery: Findings, axes: Axes | None = None) -> Figure:
     """The formula's held-out error beside those of the baselines."""
     if discovery.heldout_error is None:
         raise FormulabError("there are no baselines without a validation")
@@ -114,7 +114,7 @@ def plot_baselines(discovery: Discovery, axes: Axes | None = None) -> Figure:
     return figure
 
 
-def plot_terms(discovery: Discovery, axes: Axes | None = None) -> Figure:
+def plot_terms(discovery: Findings, axes: Axes | None = None) -> Figure:
     """Each term's importance and, after validation, the share of the folds that chose it."""
     terms = discovery.terms
     figure, axes = canvas(axes, "Terms", 7, 1.4 + 0.45 * len(terms))
@@ -130,7 +130,7 @@ def plot_terms(discovery: Discovery, axes: Axes | None = None) -> Figure:
     return figure
 
 
-def plot_groups(discovery: Discovery, axes: Axes | None = None) -> Figure:
+def plot_groups(discovery: Findings, axes: Axes | None = None) -> Figure:
     """The errors of the groups that are predicted worst."""
     errors = group_errors(discovery)
     worst = dict(list(errors.items())[:MOST_BARS])
@@ -141,7 +141,7 @@ def plot_groups(discovery: Discovery, axes: Axes | None = None) -> Figure:
     return figure
 
 
-def plot_correlations(discovery: Discovery, axes: Axes | None = None) -> Figure:
+def plot_correlations(discovery: Findings, axes: Axes | None = None) -> Figure:
     """Pearson's correlations among the inputs and targets. Of many inputs, the formula's are kept."""
     data = discovery.data.take(shown_rows(np.zeros(len(discovery.data))))
     used = {each.name for each in discovery.formula.inputs}
@@ -162,7 +162,7 @@ def plot_correlations(discovery: Discovery, axes: Axes | None = None) -> Figure:
     return figure
 
 
-def plot_classes(discovery: Discovery, axes: Axes | None = None) -> Figure:
+def plot_classes(discovery: Findings, axes: Axes | None = None) -> Figure:
     """The classes over the two leading descriptors. Rings mark the rows that are predicted wrongly."""
     data, predicted, kind = outcome(discovery, None)
     if not data.target.classes or not discovery.terms:
@@ -194,9 +194,9 @@ def plot_classes(discovery: Discovery, axes: Axes | None = None) -> Figure:
     return figure
 
 
-def _misses(discovery: Discovery, data: Dataset, predicted: Array) -> Array:
+def _misses(discovery: Findings, data: Dataset, predicted: Array) -> Array:
     differences, unit = predicted - data.target.values, data.target.unit
-    if discovery.settings.loss == "relative":
+    if LOSSES[discovery.settings.loss].is_relative:
         return differences * unit.difference.factor_to(unit.absolute) / observed(data)
     return differences
 

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from ..formula.terms_of import term_text
+from ..formula.symbolic import term_text
 from ..formula.text import expression_text
 from ..table.names import listing
 from .facts import BASELINES, common_equations, confusion, counted, interval, one_line, scope, target_table
 
 if TYPE_CHECKING:
-    from ..discovery.result import Discovery
+    from ..validation.findings import Findings
 
 WIDTH = 100
 
 
-def summary(discovery: Discovery) -> str:
+def summary(discovery: Findings) -> str:
     parts = [
         [f"Formula of {counted(discovery.size, 'term')} ({scope(discovery)})"],
         [f"  {line}" for line in discovery.formula.text().splitlines()],
@@ -44,7 +44,7 @@ def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[st
     return ["  " + "  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
 
 
-def _roles(discovery: Discovery) -> Iterator[str]:
+def _roles(discovery: Findings) -> Iterator[str]:
     by_role: dict[str, list[str]] = {role: [] for role in ("target", "input")}
     for name, role in discovery.data.roles.items():
         by_role.setdefault(role.name, []).append(f"{name} ({role.reason})" if role.reason else name)
@@ -56,7 +56,7 @@ def _roles(discovery: Discovery) -> Iterator[str]:
     yield from textwrap.wrap(discovery.data.grouping, WIDTH, initial_indent="  ", subsequent_indent="  ")
 
 
-def _errors(discovery: Discovery) -> Iterator[str]:
+def _errors(discovery: Findings) -> Iterator[str]:
     show, validation = discovery.metric.format, discovery.validation
     rows = [("training", show(discovery.train_error), "" if validation else "no rows were held out")]
     if validation:
@@ -73,7 +73,7 @@ def _errors(discovery: Discovery) -> Iterator[str]:
         yield f"  90% prediction interval: {spread}"
 
 
-def _by_target(discovery: Discovery) -> list[str]:
+def _by_target(discovery: Findings) -> list[str]:
     targets = discovery.data.targets
     if len(targets) > 1:
         header, rows = target_table(discovery)
@@ -85,7 +85,7 @@ def _by_target(discovery: Discovery) -> list[str]:
     return aligned([header, *rows], right=range(1, len(header)))
 
 
-def _terms(discovery: Discovery) -> list[str]:
+def _terms(discovery: Findings) -> list[str]:
     """Only the terms that call for caution."""
     shaky = [term for term in discovery.terms if term.stability is not None and term.stability < 0.5]
     names = ", ".join(term_text(term.descriptor) for term in shaky)
@@ -93,7 +93,7 @@ def _terms(discovery: Discovery) -> list[str]:
     return textwrap.wrap(text, WIDTH, subsequent_indent="  ", break_long_words=False) if shaky else []
 
 
-def _sizes(discovery: Discovery) -> Iterator[str]:
+def _sizes(discovery: Findings) -> Iterator[str]:
     if len(discovery.sizes) < 2:
         return
     show, common = discovery.metric.format, common_equations(discovery)

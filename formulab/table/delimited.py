@@ -12,13 +12,13 @@ import pandas as pd
 
 from formulab.errors import TableError
 
+from .decoding import read_text
 from .layout import HEAD_ROWS, Layout, find_layout, is_comment
 from .limits import check_size
 from .notices import warn
 from .numbers import are_codes, decimal_mark, is_missing, is_number, is_value
 from .separators import SPACE, as_names, find_separator, last_rows, split
 from .source import Request, Source
-from .text import read_text
 
 _COMMON_GAPS = ["", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "-"]
 _HEAD_CHARACTERS = 4_000_000

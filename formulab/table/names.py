@@ -42,9 +42,9 @@ def unknown_name(name: str, known: Iterable[str], what: str = "column") -> str:
 
 
 def find_name(name: str, known: Iterable[str], what: str = "column") -> str:
-    """The one of `known` that `name` stands for. A whole header such as `E [eV]` finds `E`."""
+    """The one of `known` that `name` stands for. The header `E [eV]` finds `E`, and 3 finds `column 3`."""
     known, typed = list(known), tidy(name)
-    for form in (typed, typed.rpartition("[")[0].strip(), typed.rpartition("(")[0].strip()):
+    for form in (typed, *(typed.rpartition(mark)[0].strip() for mark in "[(/,"), f"column {typed}"):
         if form in known:
             return form
     raise TableError(unknown_name(name, known, what))

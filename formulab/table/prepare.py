@@ -148,6 +148,7 @@ def _assemble(columns: Mapping[str, Column], wishes: Wishes, classify: bool | No
         replicates=grouping.replicates,
         roles=roles,
         grouping=grouping.text,
+        groups_are_named=isinstance(wishes.group, str),
     )
     warn_of_suspects(data, np.flatnonzero(keep), trusted=wishes.inputs)
     return data

@@ -14,6 +14,7 @@ from descriptors.units import DIMENSIONLESS, Unit
 from formulab.errors import TableError, UnitError
 
 from .columns import Column, data_row, is_named, read_columns
+from .decoding import PACKED
 from .delimited import read_delimited
 from .headers import column_unit, split_brackets, split_header, with_dimensions
 from .layout import Layout, unit_text
@@ -25,7 +26,6 @@ from .numbers import is_missing, is_number, is_value
 from .sisso import as_sisso_means
 from .source import Request, Source
 from .summaries import rows_not_data, without_empty_rows
-from .text import PACKED
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _REFUSED = re.compile(

@@ -11,8 +11,8 @@ from descriptors.units import Unit
 from formulab.errors import TableError
 
 from .columns import Column
+from .decoding import read_text
 from .notices import warn
-from .text import read_text
 
 Targets = dict[str, list[str]]
 

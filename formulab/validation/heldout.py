@@ -17,14 +17,12 @@ from ..dataset import Dataset
 from ..errors import LimitError
 from ..fitting.finish import to_formula
 from ..fitting.loss import LOSSES, Loss
-from ..fitting.model import Model
-from ..outcome import each
-from ..search.problem import Term
+from ..fitting.model import Model, Term, each
+from ..parallel.workers import Task
 from ..selection import select
 from ..settings import Settings
 from .budget import Budget
 from .scores import Score, mean_prediction, predictions, score
-from .workers import Task
 
 
 class Trial(NamedTuple):

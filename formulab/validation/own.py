@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from descriptors import Operator
 from descriptors.arrays import Array
 
 from ..dataset import Dataset
@@ -37,13 +39,13 @@ class Comparison:
     refitted: Score | None = None
 
     @staticmethod
-    def of(own: Formula | str, data: Dataset, loss: Loss) -> Comparison:
+    def of(own: Formula | str, data: Dataset, loss: Loss, operators: Sequence[Operator] = ()) -> Comparison:
         """In a text, the names that are not columns are free constants."""
         prototype = None
         if isinstance(own, str):
             if len(data.targets) > 1 or data.target.classes:
                 raise FormulabError("for labels or several targets, compare with a saved formula, not a text")
-            own, prototype = _read(own, data, loss)
+            own, prototype = _read(own, data, loss, operators)
         if not _is_like(own, data):
             raise FormulabError(f"the formula to compare predicts {own.name!r}, which is unlike the target")
         return Comparison(own, prototype, score(data, loss, predictions(own, data), mean_prediction(data)))
@@ -84,16 +86,20 @@ def _is_like(formula: Formula, data: Dataset) -> bool:
     return not formula.classes and dimensions == [target.unit.dimension for target in data.targets]
 
 
-def _read(text: str, data: Dataset, loss: Loss) -> tuple[Formula, Prototype | None]:
-    if free_names(text, data.units):
-        prototype = Prototype.parse(text, data.units)
+def _read(
+    text: str, data: Dataset, loss: Loss, operators: Sequence[Operator]
+) -> tuple[Formula, Prototype | None]:
+    if free_names(text, data.units, operators):
+        prototype = Prototype.parse(text, data.units, operators)
         return _fitted(prototype, data, loss), prototype
     name, unit = data.target.name, data.target.unit
     try:
-        return Formula.from_text(text, {**data.units, name: unit}, target=name), None
+        return Formula.from_text(text, {**data.units, name: unit}, target=name, operators=operators), None
     except DimensionError:
         # Published formulas often hold only for readings in the table's units.
-        return Formula.from_text(text, {**data.units, name: unit}, target=name, empirical=True), None
+        return Formula.from_text(
+            text, {**data.units, name: unit}, target=name, empirical=True, operators=operators
+        ), None
 
 
 def _fitted(prototype: Prototype, data: Dataset, loss: Loss) -> Formula:

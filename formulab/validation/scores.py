@@ -59,12 +59,12 @@ def metric_of(data: Dataset, loss: Loss) -> Metric:
     if first.classes:
         return Metric("error rate")
     name = loss.metric(data) + _zero(data, loss)
-    return Metric(name, first.unit.difference, is_fraction=loss.name == "relative")
+    return Metric(name, first.unit.difference, is_fraction=loss.is_relative)
 
 
 def _zero(data: Dataset, loss: Loss) -> str:
     """1% of 20 °C is 2.9 K, which no reader would guess."""
-    shifted = loss.name == "relative" and any(target.unit.offset for target in data.targets)
+    shifted = loss.is_relative and any(target.unit.offset for target in data.targets)
     return ", relative to the temperature in kelvin" * shifted
 
 
@@ -95,7 +95,7 @@ def mean_prediction(data: Dataset) -> Array:
 
 def target_scales(data: Dataset, loss: Loss) -> list[float]:
     """What each target's error is divided by, so that errors in different units can be averaged."""
-    if len(data.targets) == 1 or loss.name == "relative":
+    if len(data.targets) == 1 or loss.is_relative:
         return [1.0] * len(data.targets)
     singles = [one_target(data, position) for position in range(len(data.targets))]
     return [loss.error(single, mean_prediction(single)[0]) or 1.0 for single in singles]

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from descriptors.arrays import Array
-from descriptors.descriptor import ONE, Descriptor
+from descriptors.tree import ONE, Descriptor
 
 from ..dataset import Dataset
 from ..fitting.importance import importances
-from ..fitting.model import Model, term_values
-from ..search.problem import Term
+from ..fitting.model import Model, Term, term_values
 
 # Folds tune a term's constants anew, so terms count as the same if their values correlate this well.
 ALIKE = 0.995

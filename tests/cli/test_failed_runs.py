@@ -13,7 +13,7 @@ import pytest
 from formulab import Formula
 from formulab.discovery.result import Discovery
 from formulab.errors import LimitError
-from formulab.search import checkpoint
+from formulab.parallel import checkpoint
 
 RUN = "discover runs.csv --target v --depth 1 --terms 1 --cv 0 --jobs 1 --out o"
 FULL = OSError(errno.ENOSPC, "No space left on device")

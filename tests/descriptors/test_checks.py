@@ -17,7 +17,7 @@ def only_lengths(unit):
 @pytest.mark.parametrize(
     "operator",
     [
-        *OPERATORS.values(),
+        *(operator for operator in OPERATORS.values() if operator.arity),
         power(-0.2),
         SQUARE_DIFFERENCE,
         Operator("reduced", lambda a, b: a * b / (a + b), lambda a, _: a, "alike", symmetric=True),

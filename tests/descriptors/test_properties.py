@@ -126,7 +126,7 @@ def enumerate_all(table, operators, depth):
                     candidate = operator(*arguments)
                 except DimensionError:
                     continue
-                values = candidate.combine(*(found[argument] for argument in arguments))
+                values = operator.evaluate(*candidate.converted([found[argument] for argument in arguments]))
                 cancels = operator in (ADD, SUBTRACT)
                 size = np.abs(found[arguments[0]] if cancels else values).max()
                 if np.isfinite(values).all() and np.ptp(values) > 1e-9 * size:

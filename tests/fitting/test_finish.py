@@ -3,19 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sympy
+from scipy.optimize import curve_fit
 
 from descriptors import Unit, constant, variable
-from descriptors.descriptor import ONE
-from descriptors.operators import LOG
+from descriptors.operators import DECAY, LOG
+from descriptors.tree import ONE
 from formulab.dataset import Target
 from formulab.fitting.finish import to_formula
 from formulab.fitting.fit import fit
 from formulab.fitting.loss import LOSSES
-from formulab.fitting.model import Model, intercepts
+from formulab.fitting.model import Model, Term, intercepts
 from formulab.fitting.prototype import EXPONENTIAL, PLAIN, Prototype
 from formulab.formula.formula import Formula
-from formulab.formula.schema import decode
-from formulab.search.problem import Term
 
 LOSS = LOSSES["absolute"]
 A, B = np.random.default_rng(0).uniform(1, 3, (2, 60))
@@ -30,7 +29,7 @@ def finished(data, prototype, *descriptors):
     assert Formula.from_text(formula.text()).predict(data.columns) == pytest.approx(
         formula.predict(data.columns)
     )
-    assert decode(formula.to_json()) == formula
+    assert Formula.from_json(formula.to_json()) == formula
     return formula
 
 
@@ -124,3 +123,12 @@ def test_logarithms_in_an_exponential_print_as_a_power_law(table):
     logs = LOG(a / constant(1.8371, "m")), LOG(variable("x") / 2.0117)
     formula = finished(data, EXPONENTIAL, ONE, *logs, (-variable("n")) ** 0.5)
     assert formula.text(legend=False) == "y = 3*(a/(1 [m]))^1.5*x^-0.25*exp(-0.5*sqrt(-n))"
+
+
+def test_errors_come_from_the_full_covariance(table):
+    y = 3 * np.exp(-A / 1.5) + 0.01 * NOISE
+    values, covariance = curve_fit(lambda x, h, scale: h * np.exp(-x / scale), A, y, [3, 1.5])
+    formula = finished(table(a=(A, "m"), y=y), PLAIN, DECAY(a / constant(values[1], "m")))
+    assert [number.error for number in formula.coefficients] == pytest.approx(
+        np.diag(covariance) ** 0.5, rel=0.01
+    )

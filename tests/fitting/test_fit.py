@@ -8,21 +8,24 @@ from hypothesis import strategies as st
 from scipy.optimize import least_squares
 
 from descriptors import variable
-from descriptors.descriptor import ONE
+from descriptors.tree import ONE
 from formulab.errors import PrototypeError, TableError
 from formulab.fitting.fit import fit
 from formulab.fitting.importance import importances
 from formulab.fitting.linearise import linearise, linearise_groups
 from formulab.fitting.loss import LOSSES
-from formulab.fitting.model import Model, intercepts
+from formulab.fitting.model import Model, Term, intercepts
 from formulab.fitting.prototype import EXPONENTIAL, PLAIN, Prototype
-from formulab.fitting.uncertainty import standard_errors
-from formulab.search.problem import Term
+from formulab.fitting.uncertainty import with_errors
 
 ABSOLUTE, RELATIVE = LOSSES["absolute"], LOSSES["relative"]
 A, B = np.random.default_rng(0).uniform(1, 3, (2, 60))
 NOISE = np.random.default_rng(1).normal(size=60)
 TERMS = (Term(ONE), Term(variable("a")), Term(variable("b")))
+
+
+def standard_errors(data, model, loss):
+    return with_errors(data, model, loss)[1]
 
 
 def constants(text, data, loss=ABSOLUTE):
@@ -90,7 +93,7 @@ def test_collinear_terms_share_their_part(table):
     data = table(a=A, b=1e9 * A, y=1 + 2 * A + 0.01 * NOISE)
     model = fit(data, PLAIN, TERMS, ABSOLUTE)
     assert model.coefficients == pytest.approx([1, 1, 1e-9], rel=0.01)
-    assert np.isnan(standard_errors(data, model, ABSOLUTE)).tolist() == [False, True, True]
+    assert (standard_errors(data, model, ABSOLUTE) == 0).tolist() == [False, True, True]
 
 
 def test_a_model_with_other_terms_is_a_start(table):
@@ -120,7 +123,7 @@ def test_what_cannot_be_fitted_is_named(table):
 def test_the_linearised_problem_has_the_fit_as_its_solution(table):
     data = table(a=A, b=B, y=np.exp(A - B) + 0.01 * NOISE, weights=A)
     model = fit(data, EXPONENTIAL, TERMS, ABSOLUTE)
-    problem = linearise(data, model, ABSOLUTE)
+    problem = linearise(data, [model], ABSOLUTE)
     design = (problem.weights[0, 0] * np.array([A**0, A, B])).T
     assert np.linalg.lstsq(design, problem.target[0])[0] == pytest.approx(model.coefficients, abs=1e-6)
 

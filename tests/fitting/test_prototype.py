@@ -6,9 +6,10 @@ import pytest
 import sympy
 
 from descriptors import Unit
+from descriptors.operators import FUNCTIONS
 from formulab.errors import DimensionError, LimitError, PrototypeError
 from formulab.fitting.prototype import EXPONENTIAL, PLAIN, Prototype
-from formulab.formula.functions import FUNCTIONS
+from formulab.fitting.solver import with_derivatives
 from formulab.table.notices import TableWarning
 
 UNITS = {
@@ -109,7 +110,9 @@ def test_a_prototype_must_be_able_to_give_the_target():
         Prototype.parse("exp(a - b/T)", UNITS).giving(Unit.parse("Pa"))
 
 
-@pytest.mark.parametrize("name", [name for name, function in FUNCTIONS.items() if function.spellings])
+@pytest.mark.parametrize(
+    "name", [name for name, function in FUNCTIONS.items() if function.spellings.c and function.arity]
+)
 def test_derivatives_agree_with_differences(name):
     argument = {"acosh": "1 + a*x", "min": "a*x, b/4", "max": "a*x, b/4"}.get(name, "a*x")
     prototype = Prototype.parse(f"{name}({argument})*x^b/(b - a)", UNITS)
@@ -117,7 +120,9 @@ def test_derivatives_agree_with_differences(name):
     steps = [
         prototype.value(columns, slots + h) - prototype.value(columns, slots - h) for h in 1e-6 * np.eye(2)
     ]
-    assert prototype.jacobian(columns, slots) == pytest.approx(np.array(steps) / 2e-6, rel=1e-5)
+    assert with_derivatives(prototype.written, columns | dict(zip("ab", slots, strict=True)), "ab")[
+        1
+    ] == pytest.approx(np.array(steps) / 2e-6, rel=1e-5)
     point = {"x": 0.5, "a": 0.7, "b": 1.3}
     assert float(prototype.expr.subs(point)) == pytest.approx(prototype.value(columns, slots)[1])
 
@@ -132,7 +137,7 @@ def test_a_python_function_is_checked_and_converted_too():
 
 def test_prototypes_pickle_and_print():
     prototype = Prototype.parse("a*u + b; u = E/k; k := 2 [keV]; b = 3 [nm]", UNITS)
-    assert prototype.is_linear
+    assert prototype.program.is_linear(prototype.slots)
     assert pickle.loads(pickle.dumps(prototype)) == prototype == Prototype.parse(str(prototype), UNITS)
     assert all(pickle.loads(pickle.dumps(shape)) is shape for shape in (PLAIN, EXPONENTIAL))
 

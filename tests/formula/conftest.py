@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from formulab.formula.formula import Formula
-from formulab.formula.syntax import quote
+from formulab.formula.infix import quote
 
 NAMES = [
     *[

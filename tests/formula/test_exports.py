@@ -12,9 +12,8 @@ from matplotlib.mathtext import MathTextParser
 
 from formulab.errors import FormulabError
 from formulab.formula.formula import Formula
-from formulab.formula.schema import decode
-from formulab.formula.symbols import assign_symbols
-from formulab.formula.syntax import quote
+from formulab.formula.infix import quote
+from formulab.formula.lettering import assign_symbols
 
 SAVED = Path(__file__).parent / "saved"
 ROWS = np.array([-2.0, 0.4, 3.0])
@@ -38,7 +37,7 @@ def test_text_python_sympy_and_file_reproduce_predict(case_of, seed):
     assert formula.predict(columns) == agrees
     assert Formula.from_text(formula.text()).predict(columns) == agrees
     assert in_python(formula)(*columns.values()) == agrees
-    assert decode(formula.to_json()) == formula
+    assert Formula.from_json(formula.to_json()) == formula
     point = {symbol: columns[symbol.name][0] for symbol in formula.expr.free_symbols}
     assert float(formula.expr.xreplace(point)) == pytest.approx(expected[0], rel=1e-9)
 
@@ -47,7 +46,7 @@ def test_text_python_sympy_and_file_reproduce_predict(case_of, seed):
 def test_any_text_is_a_name(name):
     formula = Formula.from_text(f"2*{quote(name)}^2")
     assert [column.name for column in Formula.from_text(formula.text()).inputs] == [name]
-    assert in_python(decode(formula.to_json().encode()))(3) == 18
+    assert in_python(Formula.from_json(formula.to_json().encode()))(3) == 18
     assert formula.latex_lines()[0].isascii()
 
 

@@ -11,8 +11,7 @@ from formulab.errors import FormulabError, ModelFileError
 from formulab.fitting.prototype import Prototype
 from formulab.formula.formula import Formula
 from formulab.formula.parser import parse_descriptor
-from formulab.formula.schema import decode
-from formulab.formula.terms_of import term_text
+from formulab.formula.symbolic import term_text
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -36,7 +35,7 @@ def test_files_of_version_1_open_whole(kind, expected):
 
 def test_a_unit_is_saved_as_it_is_and_not_as_it_reads():
     formula = Formula.from_text("T*angle", {"T": "K", "angle": "deg"})
-    assert decode(formula.to_json()).unit == Unit.of(deg=1, K=1)
+    assert Formula.from_json(formula.to_json()).unit == Unit.of(deg=1, K=1)
 
 
 def test_an_earlier_file_is_kept(tmp_path):
@@ -89,7 +88,7 @@ def exercise(formula):
     formula.text(), formula.latex(), formula.python(), formula.c(), formula.excel(), formula.expr
     columns = {column.name: [0.5, -2.0] for column in formula.inputs}
     formula.predict(columns), formula.check(columns)
-    assert decode(formula.to_json()).text() == formula.text()
+    assert Formula.from_json(formula.to_json()).text() == formula.text()
 
 
 def test_fuzzed_files_raise_only_our_errors():
@@ -125,7 +124,7 @@ def test_fuzzed_files_raise_only_our_errors():
         if chance.random() < 0.2:
             del parent[key]
         with contextlib.suppress(FormulabError):
-            exercise(decode(json.dumps(document)))
+            exercise(Formula.from_json(json.dumps(document)))
             opened += 1
     assert 20 < opened < 600
 

@@ -10,7 +10,7 @@ from descriptors import Unit, variable
 from formulab.errors import DimensionError, FormulabError, PrototypeError
 from formulab.formula.formula import Formula
 from formulab.formula.parser import parse_descriptor
-from formulab.formula.terms_of import term_text
+from formulab.formula.symbolic import term_text
 
 ENERGY = Formula.from_text("E = m*v^2/2", {"E": "J", "m": "g", "v": "m/s"})
 

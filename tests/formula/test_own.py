@@ -7,8 +7,8 @@ from descriptors import DimensionError, FormulabError, Operator, Unit, constant,
 from descriptors.grammar import DEFAULT_OPERATORS, SQUARE_SUM
 from descriptors.operators import LOG
 from formulab import Formula, FormulaRegressor
-from formulab.formula.own import check_own
 from formulab.formula.parser import parse_descriptor
+from formulab.formula.soundness import check_own
 
 UNITS = {name: Unit.parse(unit) for name, unit in {"a": "nm", "b": "Å", "x": "%", "T": "degC"}.items()}
 a, b, x, T = (variable(*column) for column in UNITS.items())

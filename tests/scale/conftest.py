@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from formulab.search import effort
-from formulab.search.space import Space
-from formulab.search.subset import SubsetSearch
-from formulab.search.sweep import Sweep
+from formulab.proposers.sums import sharing
+from formulab.proposers.sums.space import Space
+from formulab.proposers.sums.subset import SubsetSearch
+from formulab.proposers.sums.sweep import Sweep
 
 
 @pytest.fixture(scope="session")
@@ -36,13 +36,13 @@ def unbroken(fit):
 @pytest.fixture
 def tiles_here(monkeypatch):
     """The numbers of the tiles of long sweeps that this process screens."""
-    numbers, screened = [], effort.screened
+    numbers, screened = [], sharing.screened
 
     def counting(screen, span):
         numbers.extend(span)
         return screened(screen, span)
 
-    monkeypatch.setattr(effort, "screened", counting)
+    monkeypatch.setattr(sharing, "screened", counting)
     return numbers
 
 
@@ -50,15 +50,17 @@ def tiles_here(monkeypatch):
 def sweep(table):
     """A long sweep, for what to add to the term a*b or to swap for it."""
     from descriptors import variable
-    from descriptors.descriptor import ONE
-    from formulab.search.problem import LinearProblem, Term
+    from descriptors.tree import ONE
+    from formulab.fitting.model import Term
+    from formulab.fitting.problem import LinearProblem
+    from formulab.judging.criterion import Criterion
     from formulab.settings import Settings
 
     columns = {name: table[name].to_numpy() for name in table.columns[:-1]}
     space = Space([variable(name) for name in columns], columns, Settings(depth=2))
     rows = len(table)
     problem = LinearProblem(columns, table.y.to_numpy()[None], np.ones((1, 1, rows)), np.arange(rows))
-    fit = SubsetSearch(problem, space, [Term(ONE)]).fit([Term(variable("a") * variable("b"))])
+    fit = SubsetSearch(problem, space, [Term(ONE)], Criterion(200)).fit([Term(variable("a") * variable("b"))])
     # Yielded, since a region does not keep its space alive.
     yield Sweep(space.layers, fit, 1, 200.0, 0.8, 20)
 

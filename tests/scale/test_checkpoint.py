@@ -9,16 +9,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from formulab.search import checkpoint, effort, spans
-from formulab.search.effort import Effort
-from formulab.search.projection import Projection
-from formulab.search.sweep import Screen
+from formulab.fitting.projection import Projection
+from formulab.parallel import checkpoint
+from formulab.parallel.effort import Effort
+from formulab.proposers.sums import sharing, spans
+from formulab.proposers.sums.sharing import Sharing
+from formulab.proposers.sums.sweep import Screen
 from formulab.settings import Settings
 
 # The search of the `fit` fixture. It saves without delay, and then idles so that the kill comes midway.
 _VICTIM = """
 import sys, time, pandas, formulab
-from formulab.search import checkpoint
+from formulab.parallel import checkpoint
 checkpoint.INTERVAL, note = 0, checkpoint.Checkpoint.note
 def note_and_idle(self, *progress):
     note(self, *progress)
@@ -38,7 +40,7 @@ def eager(monkeypatch):
 def swept(sweep, folder, **options):
     spending = Effort(Settings(checkpoint=folder, n_jobs=1, **options))
     with spending.spent():
-        return sweep.survivors(spending.map)
+        return sweep.survivors(Sharing(spending))
 
 
 def test_a_killed_search_resumes_to_the_unbroken_formula(table, fit, tmp_path, tiles_here, eager):
@@ -69,7 +71,7 @@ def test_a_stopped_sweep_goes_on_where_it_was(cause, sweep, survivors, tmp_path,
 
     with pytest.MonkeyPatch.context() as patch:
         if cause == "Ctrl-C":
-            patch.setattr(effort, "merged", interrupt_the_second)
+            patch.setattr(sharing, "merged", interrupt_the_second)
         swept(sweep, tmp_path, max_seconds=0 if cause == "time limit" else None)
     tiles_here.clear()
     assert swept(sweep, tmp_path) == survivors
@@ -81,11 +83,11 @@ def test_a_damaged_or_foreign_file_is_not_trusted(sweep, survivors, tmp_path, ti
     swept(sweep, tmp_path / "own")
     (own,), (foreign,) = (tmp_path / "own").iterdir(), (tmp_path / "other").iterdir()
     whole, screen = own.read_bytes(), Screen(sweep, np.float64)
-    assert checkpoint.Checkpoint(own.parent).resume(screen)[1] == len(sweep.tiles)
+    assert checkpoint.Checkpoint(own.parent).load(sharing.sweep_key(screen))[0] == len(sweep.tiles)
     flipped = whole[:100] + bytes([whole[100] ^ 1]) + whole[101:]
     for content in (b"", whole[:-8], whole + bytes(8), flipped, foreign.read_bytes()):
         own.write_bytes(content)
-        assert checkpoint.Checkpoint(own.parent).resume(screen)[1] == 0
+        assert checkpoint.Checkpoint(own.parent).load(sharing.sweep_key(screen)) is None
     assert swept(sweep, own.parent) == survivors
     assert own.read_bytes() == whole
 
@@ -98,7 +100,9 @@ def test_one_changed_value_starts_afresh(sweep, tmp_path, eager):
         target = problem.target.copy()
         target[0, 7] += change
         other = replace(sweep, fit=Projection(replace(problem, target=target), values, [0, 0]))
-        assert bool(checkpoint.Checkpoint(tmp_path).resume(Screen(other, np.float64))[1]) == resumes
+        assert (
+            checkpoint.Checkpoint(tmp_path).load(sharing.sweep_key(Screen(other, np.float64))) is not None
+        ) == resumes
 
 
 def test_short_searches_write_nothing(sweep, tmp_path, monkeypatch):

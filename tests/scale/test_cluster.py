@@ -13,10 +13,11 @@ from typer.testing import CliRunner
 from descriptors import variable
 from formulab import FormulabError
 from formulab.cli import app
-from formulab.search import client as connection
-from formulab.search import parcels, spans
-from formulab.search.effort import Effort
-from formulab.search.sweep import Screen
+from formulab.parallel import client as connection
+from formulab.parallel.effort import Effort
+from formulab.proposers.sums import parcels, spans
+from formulab.proposers.sums.sharing import Sharing
+from formulab.proposers.sums.sweep import Screen
 from formulab.settings import Settings
 from formulab.validation import heldout
 
@@ -39,7 +40,7 @@ def cluster():
 def swept(sweep, **options):
     effort = Effort(Settings(**options))
     with effort.spent():
-        return sweep.survivors(effort.map)
+        return sweep.survivors(Sharing(effort))
 
 
 def command(folder, *options):
@@ -93,7 +94,7 @@ def test_workers_killed_midway_change_no_formula(fit, unbroken, sweep, survivors
                 cluster.workers.pop().kill()
             return merged(*arguments)
 
-        monkeypatch.setattr("formulab.search.effort.merged", killing)
+        monkeypatch.setattr("formulab.proposers.sums.sharing.merged", killing)
         assert fit(scheduler=cluster.address) == unbroken
         assert len(cluster.client.nthreads()) == 1
         assert not tiles_here
@@ -128,7 +129,7 @@ def test_a_scheduler_that_is_lost_later_costs_no_search(cluster, sweep, survivor
 
     monkeypatch.setattr(connection, "_greet", gone)
     with pytest.warns(UserWarning, match="no longer answers"), effort.spent():
-        assert sweep.survivors(effort.map) == survivors
+        assert sweep.survivors(Sharing(effort)) == survivors
 
 
 @pytest.mark.parametrize("address", ["", "pigeon://127.0.0.1:1", "tcp://127.0.0.1:port"])

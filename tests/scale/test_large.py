@@ -3,12 +3,14 @@ import pandas as pd
 import pytest
 
 from formulab import FormulaRegressor
-from formulab.search.sample import SEARCH_ROWS, sample
+from formulab.fitting.sampling import sample
 from formulab.selection import select
 from formulab.settings import Settings
 from formulab.table.prepare import from_arrays
 
 ROWS = 30_000
+
+SEARCH_ROWS = 2000
 
 
 @pytest.fixture
@@ -27,7 +29,7 @@ def test_a_sample_spans_each_column_and_stands_for_all_rows(random):
     X = random.uniform(1, 5, (ROWS, 3))
     y, weights = X.sum(axis=1), X[:, 0] ** 4
     y[0] = 1000
-    rows = sample(from_arrays(X, y, sample_weight=weights))
+    rows = sample(from_arrays(X, y, sample_weight=weights), SEARCH_ROWS)
     assert SEARCH_ROWS <= len(rows) <= SEARCH_ROWS + 8
     assert [np.ptp(rows.columns[f"x{k}"]) for k in range(3)] == np.ptp(X, axis=0).tolist()
     mean = np.average(rows.target.values, weights=rows.weights)
@@ -42,14 +44,14 @@ def test_a_sample_holds_the_few_rows_that_matter(random):
         from_arrays(X, np.where(few, "rare", "common"), classify=True),
         from_arrays(X, np.c_[y, np.where(few, y, np.nan)]),
     ):
-        rows = sample(data)
+        rows = sample(data, SEARCH_ROWS)
         assert len(rows) <= SEARCH_ROWS + 8
         assert np.isin(X[few, 0], rows.columns["x0"]).all()
 
 
 def test_a_sample_does_not_depend_on_the_order_of_rows(random):
     X, order = random.uniform(1, 5, (ROWS, 3)), random.permutation(ROWS)
-    first, second = (sample(from_arrays(table[:, :2], table[:, 2])) for table in (X, X[order]))
+    first, second = (sample(from_arrays(table[:, :2], table[:, 2]), SEARCH_ROWS) for table in (X, X[order]))
     np.testing.assert_array_equal(first.target.values, second.target.values)
     np.testing.assert_array_equal(first.weights, second.weights)
 

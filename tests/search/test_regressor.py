@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from descriptors import Operator, variable
 from formulab import FormulabError, FormulaClassifier, FormulaRegressor
-from formulab.search import effort
+from formulab.proposers.sums.sharing import Sharing
 
 
 def noisy(values, size=0.01, seed=0):
@@ -113,14 +113,14 @@ def test_several_slots_are_filled_without_groups(table):
 def test_ctrl_c_and_a_time_limit_keep_the_best_so_far(table, monkeypatch):
     y = noisy(law(table))
     assert FormulaRegressor(max_seconds=0).fit(table, y).formula_.terms == 0
-    sweeps, whole = iter([False, True]), effort.Effort.map
+    sweeps, whole = iter([False, True]), Sharing.__call__
 
     def interrupted(self, screen, tiles):
         if next(sweeps):
             raise KeyboardInterrupt
         return whole(self, screen, tiles)
 
-    monkeypatch.setattr(effort.Effort, "map", interrupted)
+    monkeypatch.setattr(Sharing, "__call__", interrupted)
     assert FormulaRegressor(depth=2).fit(table, y - y.mean()).score(table, y - y.mean()) > 0.5
 
 
@@ -128,9 +128,9 @@ def test_groups_reach_fit_under_metadata_routing(table):
     seen = []
 
     class Spy(FormulaRegressor):
-        def job(self, X, y, groups=None, sample_weight=None):
+        def job(self, X, y, groups=None, sample_weight=None, sigma=None):
             seen.append(groups)
-            return super().job(X, y, groups, sample_weight)
+            return super().job(X, y, groups, sample_weight, sigma)
 
     with sklearn.config_context(enable_metadata_routing=True):
         groups = np.arange(60) // 5
@@ -163,7 +163,7 @@ def test_tasks_share_descriptors_that_each_alone_would_miss():
         ({"max_terms": -1}, "number of terms"),
         ({"depth": 9}, "past the limit of 3"),
         ({"method": "ridge"}, "subset or lasso"),
-        ({"bar": ["gamma"]}, "no operator 'gamma'"),
+        ({"bar": ["bessel"]}, "no operator 'bessel'"),
         ({"force": ["a", "b"], "max_terms": 1}, "2 terms are forced"),
         ({"force": [variable("z")]}, "'z'"),
         ({"loss": "relative"}, "positive target"),

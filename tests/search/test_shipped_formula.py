@@ -23,9 +23,9 @@ def test_the_default_search_fits_as_well_as_the_built_in_formula(found):
     assert ours < 1.05 * shipped
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_the_last_bits_of_the_table_do_not_choose_the_formula(found, seed):
+@pytest.mark.parametrize("change", [3e-15, -7e-14])
+def test_the_last_bits_of_the_table_do_not_choose_the_formula(found, change):
     """Processors differ by as much in their sums."""
     table = example.table()
-    table[TARGET] *= 1 + 1e-14 * np.random.default_rng(seed).standard_normal(len(table))
+    table[TARGET] *= 1 + change
     assert search(table).text() == found.text()

@@ -1,0 +1,33 @@
+"""The front: all that the judge has admitted, from which the best formula of each size is taken."""
+
+from __future__ import annotations
+
+from ..fitting.model import Models, each
+from ..tuning import TUNING
+from .judge import Entry, Judge
+
+
+class Front:
+    """`entries` has the best first. Of two that tie, the earlier leads."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge, self.entries = judge, list[Entry]()
+        self._judged: dict[object, Entry | None] = {}
+
+    def offer(self, models: Models) -> Entry | None:
+        """The only way in. It gives the formula's entry, or None if the judge refuses it."""
+        first = each(models)[0]
+        if (key := (first.prototype, first.terms, tuple(first.exact))) not in self._judged:
+            self._judged[key] = entry = self.judge.entry(models)
+            if entry is not None:
+                self.entries = sorted([*self.entries, entry], key=lambda entry: entry.score)
+        return self._judged[key]
+
+    @property
+    def best(self) -> Entry:
+        return self.entries[0]
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the best formula leaves no more than the digits that a table is written with."""
+        return bool(self.entries) and self.best.error < TUNING.exact

@@ -1,0 +1,162 @@
+"""The one judge. Every fitted formula is scored here, on the user's own loss and the same prices."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from descriptors.arrays import Array
+from descriptors.evaluation import probed
+from descriptors.tree import ONE
+
+from ..dataset import Dataset
+from ..fitting.fit import refit
+from ..fitting.linearise import linearise_at_target
+from ..fitting.loss import LOSSES, observed, one_target
+from ..fitting.model import Model, Models, each, one_or_several
+from ..fitting.objective import Objective
+from ..fitting.problem import LinearProblem
+from ..fitting.projection import Projection
+from ..fitting.prototype import PLAIN
+from ..fitting.references import with_round_references
+from ..fitting.solver import finite
+from ..settings import Settings
+from ..tuning import TUNING
+from .bars import is_permitted
+from .criterion import Criterion, Verdict, beyond_rounding, in_steps
+from .leaves import Leaves
+from .probes import POLE, origins, probes
+
+
+class Entry(NamedTuple):
+    """A formula that the judge has admitted. A lower score is better.
+
+    `error` is its RMS residual over that of a constant, averaged in the log over several targets.
+    """
+
+    score: float
+    models: Models
+    error: float
+
+    @property
+    def size(self) -> int:
+        return each(self.models)[0].size
+
+
+class Judge:
+    """Scores a formula by linearising it in all its fitted numbers, on the rows and on probes beside them."""
+
+    def __init__(self, data: Dataset, settings: Settings) -> None:
+        self.data, self.settings, self.loss = data, settings, LOSSES[settings.loss]
+        self.tasks = [one_target(data, task) for task in range(len(data.targets))]
+        inputs = {name: data.columns[name] for name in data.inputs}
+        self.prices = Leaves.of(data.variables, inputs, settings).prices
+        self._plain = self._plain_problem()
+        self.criterion = Criterion.of(self._plain, settings.penalty, data.groups is not None)
+        self._spread = Projection(self._plain, np.ones((1, len(data))), [0]).squares
+        beside = data.take(origins(inputs))
+        self._beside = replace(beside, columns=beside.columns | probes(inputs))
+        self._columns = {name: np.r_[data.columns[name], self._beside.columns[name]] for name in data.columns}
+
+    def entry(self, models: Models) -> Entry | None:
+        """None for a formula that breaks the settings, is undefined on a row, or is too long for the rows."""
+        models = one_or_several([with_round_references(model) for model in each(models)])
+        first, settings = each(models)[0], self.settings
+        chosen = [at for at, term in enumerate(first.terms) if term.descriptor not in (ONE, *settings.force)]
+        if first.size > (first.size if settings.max_terms is None else settings.max_terms) or not all(
+            is_permitted(first.terms[at].descriptor, settings) for at in chosen
+        ):
+            return None
+        prices, rows = self.prices.of_model(first, self.tasks[0].target.unit.absolute), len(self.data)
+        # A term without a fitted number cannot have been bent to the rows.
+        exposed = [at for at in chosen if at not in first.exact]
+        rowwise = [
+            probed(first.terms[at].descriptor, self._columns, rows, rows + len(self._beside))
+            for at in exposed
+        ]
+        values = np.reshape(rowwise, (len(exposed), rows + len(self._beside)))
+        if not np.abs(values[:, :rows]).max(initial=0) < 1e150:
+            return None
+        # The Jacobian shows how a term grows beside the rows, however it is written; but not its poles.
+        poles = POLE * self.criterion.evidence * ~np.isfinite(values).all(axis=1)
+        charges = settings.penalty * (prices[exposed] + poles) + TUNING.tie_break * prices[exposed]
+        if (found := self._verdict(models, exposed, charges)) is None:
+            return None
+        verdict, error = found
+        others = settings.penalty * (np.delete(prices, exposed).sum() - TUNING.any_term * (not chosen))
+        return Entry(
+            in_steps(self.criterion.evidence * verdict.misfit + verdict.price + others), models, error
+        )
+
+    def refit(self, models: Models, data: Dataset) -> Models | None:
+        """The same form on other rows; None if it is undefined on one of them."""
+        fitted = [refit(one_target(data, task), model, self.loss) for task, model in enumerate(each(models))]
+        return None if None in fitted else one_or_several([model for model in fitted if model])
+
+    def projection(self, models: Models, last: list[int], inner: bool) -> Projection | None:
+        """The fit in the Jacobian's columns, which end with those of the terms at the positions `last`."""
+        parts = [
+            self._linearised(*case, inner) for case in zip(range(len(self.tasks)), each(models), strict=True)
+        ]
+        residuals, jacobian, beside, fitted = (np.array(part) for part in zip(*parts, strict=True))
+        if not np.isfinite(residuals).all():
+            return None
+        # A first slot that no column uses tells which rows each task has.
+        weights = np.concatenate([self._plain.weights, jacobian], axis=1)
+        problem = replace(self._plain, weights=weights)
+        beside = np.concatenate([np.ones((len(beside), 1, beside.shape[2])), beside], axis=1)
+
+        def on(columns: Array) -> Projection:
+            ones = np.ones((len(columns), weights.shape[2] + beside.shape[2]))
+            return Projection(problem, ones, 1 + columns, beside, residuals)
+
+        columns, terms = np.flatnonzero(fitted[0]), len(each(models)[0].terms)
+        if len(columns) > len(self.data):
+            return None
+        # An inner number that only repeats what others do adds no variance; such a term is idle.
+        needed = on(columns).independent
+        if last and not needed[columns < terms].all():
+            return None
+        return on(np.r_[np.setdiff1d(columns[needed], last), last].astype(int))
+
+    def _plain_problem(self) -> LinearProblem:
+        problem = linearise_at_target(self.data, PLAIN, self.loss)
+        assert problem is not None
+        return problem
+
+    def _verdict(self, models: Models, last: list[int], charges: Array) -> tuple[Verdict, float] | None:
+        criterion = self.criterion
+        if (fit := self.projection(models, last, inner=criterion.cautious)) is None:
+            return None
+        scarcity = criterion.scarcity(self._plain, fit.basis.shape[1]) if last else 1.0
+        if scarcity == math.inf:
+            return None
+        error = math.exp(fit.misfit(fit.squares / self._spread))
+        verdict = criterion.verdict(fit, scarcity * charges)
+        expected = math.exp(verdict.misfit - fit.misfit(self._spread))
+        if criterion.cautious and expected < TUNING.rounding:
+            # Rounding is uneven by nature, which must not make the terms dearer.
+            verdict = Verdict(
+                verdict.misfit + beyond_rounding(expected), scarcity * charges.sum(), fit.is_exact
+            )
+        return verdict, error
+
+    def _linearised(self, task: int, model: Model, inner: bool) -> tuple[Array, Array, Array, Array]:
+        """The residuals, the Jacobian on the rows and on the probes, and which of its columns were fitted."""
+        rows, present = self.tasks[task], np.isfinite(self.data.targets[task].values)
+        objective = Objective(rows, model, self.loss, inner)
+        every = np.arange(len(objective.fitted))
+        residuals, jacobian = np.zeros(len(self.data)), np.zeros((len(every), len(self.data)))
+        (residuals[present],), jacobian[:, present] = objective.fit.at([-1], every)
+        unit = rows.target.unit
+        typical = np.full(len(self._beside), unit.absolute.convert(observed(rows).mean(), unit))
+        beside = replace(self._beside, targets=(replace(rows.target, values=typical),))
+        there = (
+            Objective(beside, model, self.loss, inner).fit.at([], every)[1]
+            if len(beside)
+            else jacobian[:, :0]
+        )
+        return residuals, finite(jacobian), there, objective.fitted

@@ -1,0 +1,237 @@
+"""Screening the top layer of a pool without building it.
+
+For all products f·g of two sets of members, the dot products with a vector v are the one matrix product
+(F·v) Gᵀ, and the norms are F² G²ᵀ. A ratio is a product with 1/g, and sums follow from F Gᵀ.
+Other operators are evaluated a cache-sized piece at a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from descriptors.arrays import Array
+from descriptors.blocks import Block
+from descriptors.operators import ADD, DIVIDE, MULTIPLY, SUBTRACT, Operator
+from descriptors.pool import Pool
+
+from ...fitting.projection import Projection
+from ...judging.criterion import untied
+from ...judging.probes import POLE
+from .space import Region
+
+_CACHED_VALUES = 2**17
+_TILE_WIDTH, _WIDE_TILE = 512, 1024
+# Single precision is twice as fast, but blind to what a candidate adds below 1e-5 of its squared length.
+_SINGLE_PRECISION_FROM = 3e8
+
+
+class Survivor(NamedTuple):
+    operator: Operator
+    operands: tuple[int, ...]
+    slot: int
+
+
+# Applies a screen to tiles, anywhere, and gives the results in order.
+Mapper: TypeAlias = Callable[[Callable[[Block], Array], Sequence[Block]], Iterable[Array]]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Scores candidates as an addition to `fit`, and as a swap for each of its terms after the first `held`.
+
+    Attributes:
+        evidence: Converts a change of misfit to the scale of the prices.
+        penalty: Scales the prices.
+        keep: How many candidates survive for each move.
+    """
+
+    region: Region
+    fit: Projection
+    held: int
+    evidence: float
+    penalty: float
+    keep: int
+
+    @property
+    def pool(self) -> Pool:
+        return self.region.pool
+
+    @cached_property
+    def prices(self) -> list[Array]:
+        """Of each member of the pool as an operand, and as a divisor."""
+        region = self.region
+        return [
+            untied(self.penalty * (region.member_prices + POLE * self.evidence * has)) for has in region.poles
+        ]
+
+    @cached_property
+    def tiles(self) -> list[Block]:
+        return [tile for block in self.region.blocks for tile in self._tiles(block)]
+
+    @cached_property
+    def is_large(self) -> bool:
+        return self.region.size * self.pool.rows > _SINGLE_PRECISION_FROM
+
+    def survivors(self, mapper: Mapper = map) -> list[Survivor]:
+        """The best candidates of the region. The result does not depend on how `mapper` shares them out."""
+        tiles = self.tiles
+        best: list[Array] = []
+        for position, finds in enumerate(
+            mapper(Screen(self, np.float32 if self.is_large else np.float64), tiles)
+        ):
+            best.append(np.concatenate([finds, np.full_like(finds[:1], position)]))
+            if len(best) == 64:
+                best = [lowest(np.concatenate(best, axis=-1), self.keep)]
+        if not best:
+            return []
+        survivors: dict[Survivor, None] = {}
+        for slot, found in enumerate(lowest(np.concatenate(best, axis=-1), self.keep).swapaxes(0, 1)):
+            for _, left, right, position in found.reshape(4, -1).T[np.isfinite(found[0].ravel())].tolist():
+                operator = tiles[int(position)].operator
+                survivors[Survivor(operator, (int(left), int(right))[: operator.arity], slot)] = None
+        return list(survivors)
+
+    def _tiles(self, block: Block) -> Iterator[Block]:
+        if not block.is_rectangle:
+            return block.tiles(1, max(1, _CACHED_VALUES // self.pool.rows))
+        # Tiles hold alike many candidates, also where one side is short, since each has its overhead.
+        left, right = (len(side) for side in block.operands)
+        height = max(32, 512 // (1 + self.fit.basis.shape[1]))
+        # Threads take turns at a tile's Python, so a large sweep has fewer and wider ones.
+        width = _WIDE_TILE if self.is_large else _TILE_WIDTH
+        height *= min(4, max(1, width // right))
+        return block.tiles(height, width * max(1, min(16, height // left)))
+
+
+def lowest(finds: Array, keep: int) -> Array:
+    order = np.argsort(finds[0], axis=-1, kind="stable")[..., :keep]
+    return np.take_along_axis(finds, order[None], axis=-1)
+
+
+@dataclass(frozen=True)
+class Screen:
+    """The work on one tile."""
+
+    sweep: Sweep
+    precision: type
+
+    def __call__(self, tile: Block) -> Array:
+        """The score, left operand and right operand of the best candidates, each by (slot, move, rank)."""
+        sweep, (left, right) = self.sweep, (tile.operands[0], tile.operands[-1])
+        right_prices = sweep.prices[tile.operator is DIVIDE][right]
+        identities = {MULTIPLY: self._products, DIVIDE: self._products, ADD: self._sums, SUBTRACT: self._sums}
+        measure = identities.get(tile.operator, self._direct) if tile.is_rectangle else self._direct
+        finds = []
+        with np.errstate(all="ignore"):
+            for dots, norms in zip(*measure(tile), strict=True):
+                scores = self._scores(dots, norms)
+                if tile.is_rectangle:
+                    # Only the best partner of each left operand goes on, which keeps the survivors varied.
+                    scores = scores.reshape(len(scores), len(left), len(right))
+                    scores += right_prices.astype(self.precision)
+                    partners: Array = scores.argmin(axis=-1)
+                    scores = np.take_along_axis(scores, partners[..., None], axis=-1)[..., 0]
+                else:
+                    partners = np.arange(len(left))
+                    scores = scores + (tile.operator.arity - 1) * right_prices
+                scores = scores + sweep.prices[0][left] + sweep.penalty * tile.operator.price
+                finds.append(np.broadcast_arrays(scores, left, right[partners]))
+        return lowest(np.array(finds).swapaxes(0, 1), sweep.keep)
+
+    @cached_property
+    def _tests(self) -> tuple[Array, Array]:
+        """By slot and task: the vectors to dot a candidate with, and the weights of its squares."""
+        tasks, slots, _ = self.sweep.fit.problem.weights.shape
+        tests = [[self.sweep.fit.test_vectors(task, slot) for task in range(tasks)] for slot in range(slots)]
+        vectors: Array
+        weights: Array
+        vectors, weights = (
+            np.array([[t[part] for t in row] for row in tests], self.precision) for part in (0, 1)
+        )
+        return vectors, weights
+
+    @cached_property
+    def _scales(self) -> Array:
+        return self.sweep.pool.scales
+
+    def _scores(self, dots: Array, norms: Array) -> Array:
+        sweep, changes = self.sweep, []
+        for task, share in enumerate(sweep.fit.problem.shares):
+            change = sweep.fit.after_moves(task, dots[task], norms[task], slice(sweep.held, None))
+            change *= self.precision(sweep.evidence * share / 2)
+            changes.append(change)
+        total = reduce(np.add, changes)
+        # An undefined candidate scores NaN, which argmin would take for the lowest.
+        return np.nan_to_num(total, copy=False, nan=np.inf) if np.isnan(total.min()) else total
+
+    def _products(self, tile: Block) -> tuple[Array, Array]:
+        vectors, weights = self._tests
+        left, right = (self.sweep.region.normalised(self.precision)[side] for side in tile.operands)
+        if tile.operator is DIVIDE:
+            right = self._scaled(np.reciprocal(right, out=right))
+        rows = left.shape[1]
+        dots = (vectors[..., None, :] * left).reshape(-1, rows) @ right.T
+        norms = (weights[..., None, :] * (left * left)).reshape(-1, rows) @ np.square(right, out=right).T
+        return dots.reshape(*vectors.shape[:3], -1), norms.reshape(*vectors.shape[:2], -1)
+
+    def _sums(self, tile: Block) -> tuple[Array, Array]:
+        vectors, weights = self._tests
+        left, right = self._operands(tile)
+        size = np.sqrt(np.median(np.einsum("ij,ij->i", left, left)))
+        left, right = left / size, right / (size if tile.operator is ADD else -size)
+        dots = (vectors @ left.T)[..., None] + (vectors @ right.T)[..., None, :]
+        apart = (weights @ np.square(left).T)[..., None] + (weights @ np.square(right).T)[..., None, :]
+        # The margin covers what cancellation loses, so that rounding cannot pass for a good candidate.
+        norms = (weights[..., None, :] * (2 * left)) @ right.T + (1 + 1e-12) * apart
+        dots, norms = dots.astype(self.precision, copy=False), norms.astype(self.precision, copy=False)
+        return dots.reshape(*vectors.shape[:3], -1), norms.reshape(*vectors.shape[:2], -1)
+
+    def _scaled(self, values: Array) -> Array:
+        factors = 1 / np.sqrt(np.einsum("ij,ij->i", values, values))
+        return np.multiply(values, factors[:, None], out=values).astype(self.precision, copy=False)
+
+    def _direct(self, tile: Block) -> tuple[Array, Array]:
+        vectors, weights = self._tests
+        rows = self.sweep.pool.rows
+        dots, norms = [], []
+        for values in self._pieces(tile):
+            dots.append(values @ vectors.reshape(-1, rows).T)
+            norms.append(np.square(values, out=values) @ weights.reshape(-1, rows).T)
+        return (
+            np.ascontiguousarray(np.vstack(dots).T).reshape(*vectors.shape[:3], -1),
+            np.ascontiguousarray(np.vstack(norms).T).reshape(*vectors.shape[:2], -1),
+        )
+
+    def _operands(self, tile: Block) -> list[Array]:
+        """The operands' values, converted as the operator needs them."""
+        sides = [self.sweep.pool.values[side] for side in tile.operands]
+        if tile.operator.takes != "any":
+            first = self._scales[tile.operands[0][0] if tile.is_rectangle else tile.operands[0]]
+            for values, side in zip(sides, tile.operands, strict=True):
+                values *= (self._scales[side] / (first if tile.operator.takes == "alike" else 1))[:, None]
+        return sides
+
+    def _pieces(self, tile: Block) -> Iterator[Array]:
+        """The candidates' values, each up to a factor."""
+        # Powers and operators on like quantities are homogeneous: a common factor only scales the result.
+        if (operator := tile.operator).exponent is not None:
+            yield self._scaled(
+                operator.evaluate(self.sweep.region.normalised(self.precision)[tile.operands[0]])
+            )
+            return
+        sides = self._operands(tile)
+        if not tile.is_rectangle:
+            yield self._scaled(operator.evaluate(*sides))
+        elif operator.takes == "alike":
+            size = np.sqrt(np.median(np.einsum("ij,ij->i", sides[0], sides[0])))
+            left, right = ((side / size).astype(self.precision) for side in sides)
+            step = max(1, _CACHED_VALUES // right.size)
+            for top in range(0, len(left), step):
+                yield operator.evaluate(left[top : top + step, None], right).reshape(-1, left.shape[1])
+        else:
+            yield from (self._scaled(operator.evaluate(row, sides[1])) for row in sides[0])
