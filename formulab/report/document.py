@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from markupsafe import Markup
 
+from descriptors.tree import Name
+
 from ..errors import FormulabError
 from ..formula.infix import digits
 from ..formula.symbolic import term_tree
 from ..formula.text import decision, error_digits
-from ..formula.tree import Name
 from ..settings import Settings
 from . import plots
 from .canvas import MOST_POINTS

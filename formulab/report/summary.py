@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
+from ..formula.infix import expression_text
 from ..formula.symbolic import term_text
-from ..formula.text import expression_text
 from ..table.names import listing
 from .facts import BASELINES, common_equations, confusion, counted, interval, one_line, scope, target_table
 

@@ -80,7 +80,7 @@ def test_a_checkpoint_on_a_full_disk_warns_and_frees_its_room(tmp_path, monkeypa
     monkeypatch.setattr(checkpoint, "INTERVAL", 0)
     fail(monkeypatch, Path, "replace", FULL)
     with pytest.warns(UserWarning, match="No space left"):
-        checkpoint.Checkpoint(tmp_path).note("key", 1, np.ones(3))
+        checkpoint.Checkpoint(tmp_path).note("key", np.ones(3))
     assert not list(tmp_path.iterdir())
 
 
