@@ -1,55 +1,115 @@
-"""The built-in formula `formulab`: its held-out error, and its distance from ten published curves."""
+"""The computed curves, the built-in formula and the recommended value, against published and held-out curves.
+
+A third of the published materials is set aside: nothing may be tuned on it. `--aside` runs those.
+"""
+
+import sys
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.common import Figure, reference, show
 from formulab import discover
-from formulab.imfp import example, mean_free_path
+from formulab.imfp import (
+    Material,
+    catalogue,
+    estimates,
+    example,
+    material,
+    material_errors,
+    recommended,
+    stored,
+)
+from formulab.imfp.example import ENERGY, GROUP, PATH
 
-PUBLISHED_FORMULAS = ("tpp-lasso-s", "jtp", "tpp-2m")
-JOB = {"group": example.GROUP, "ignore": ["Ei", "R"], "prototype": example.PROTOTYPE, **example.DEFAULTS}
+RANGES = {"from 200 eV": (200, 2e5), "50 to 200 eV": (50, 199.9)}
+RIVALS = ("jtp", "tpp-2m")
+SET_ASIDE = ("Ge", "Pt", "SiO2", "beta-carotene", "diphenyl-hexatriene", "poly(butene-1-sulfone)")
+
+Method = Callable[[Material, np.ndarray], np.ndarray]
 
 
-def deviation(predicted: object, curve: pd.DataFrame) -> float:
-    return float(np.sqrt(np.mean((np.asarray(predicted) / curve["imfp [nm]"] - 1) ** 2)))
+def published_curves() -> pd.DataFrame:
+    folder = reference() / "imfp" / "reference"
+    curves = pd.concat([pd.read_csv(folder / f"fpa_published{part}.csv") for part in ("", "_organics")])
+    return curves[curves[ENERGY].between(50, 2e5)].reset_index(drop=True)
 
 
-def of_published_formulas(curves: pd.DataFrame) -> str:
-    errors = {
-        name: np.mean(
-            [deviation(mean_free_path(m, c["E [eV]"], name), c) for m, c in curves.groupby("material")]
+def solid(curve: pd.DataFrame) -> Material:
+    """By name, as an analyst would ask, or else from the table's formula, density and gap."""
+    row = curve.iloc[0]
+    if catalogue.find(row[GROUP]):
+        return material(row[GROUP])
+    return material(row["formula"], density=row["rho [g/cm^3]"], gap=row["Eg [eV]"])
+
+
+def values(curves: pd.DataFrame, method: Method) -> pd.Series:
+    parts = [pd.Series(method(solid(c), c[ENERGY].to_numpy()), c.index) for _, c in curves.groupby(GROUP)]
+    return pd.concat(parts).sort_index()
+
+
+def formula(name: str) -> Method:
+    return lambda solid, energies: estimates(solid, energies, [name])[0].imfp
+
+
+def error(curves: pd.DataFrame, predicted: pd.Series) -> float:
+    """Each material's RMS relative deviation, averaged."""
+    return float(material_errors(curves, predicted[curves.index])["plain"].mean(skipna=False))
+
+
+def compared(what: str, curves: pd.DataFrame, predicted: pd.Series) -> list[Figure]:
+    figures = []
+    for name, (low, high) in RANGES.items():
+        part = curves[curves[ENERGY].between(low, high)]
+        beside = ", ".join(f"{rival} {error(part, values(part, formula(rival))):.1%}" for rival in RIVALS)
+        figures.append(
+            Figure(f"{what} ({part[GROUP].nunique()}), {name}", f"{error(part, predicted):.1%}", beside)
         )
-        for name in PUBLISHED_FORMULAS
-    }
-    return ", ".join(f"{name} {error:.1%}" for name, error in errors.items()) + " (training)"
+    return figures
 
 
-def run() -> list[Figure]:
-    table = example.table()
-    published = pd.read_csv(reference() / "imfp" / "reference" / "fpa_published.csv")
-    published = published[published["E [eV]"].between(200, 2e5)]
-    found, errors = discover(table, example.TARGET, cv=10, **JOB), []
-    for material, curve in published.groupby("material"):
-        own = table[example.GROUP] == material
-        formula = discover(table[~own], example.TARGET, cv=0, **JOB).formula
-        rows = table[own].iloc[[0] * len(curve)].assign(**{"E [eV]": curve["E [eV]"].to_numpy()})
-        errors.append(deviation(formula.predict(rows), curve))
-    heldout = table.assign(predicted=found.validation.score.predicted.ravel())
-    worst = max(
-        (deviation(curve["predicted"], curve), name) for name, curve in heldout.groupby(example.GROUP)
-    )
+def computed(solid: Material, energies: np.ndarray) -> np.ndarray:
+    curve = stored.computed(solid.name)
+    return np.full(len(energies), np.nan) if curve is None else curve.at(energies).imfp
+
+
+def coverage(curves: pd.DataFrame) -> float:
+    """The share of the values that lie within the recommended value's interval."""
+    doubts = values(curves, lambda solid, energies: np.asarray(recommended(solid, energies).uncertainty))
+    return float(((curves[PATH] - values(curves, formula("recommended"))).abs() <= doubts).mean())
+
+
+def against_published(curves: pd.DataFrame) -> list[Figure]:
+    own, ours, best = (values(curves, m) for m in (computed, formula("formulab"), formula("recommended")))
+    is_organic = curves["formula"].notna() & (curves[GROUP] != "water")
     return [
-        Figure("83 reconstructed curves, training", f"{found.train_error:.1%}", of_published_formulas(table)),
-        Figure(
-            "The same, held out in 10 folds", f"{found.heldout_error:.1%}", f"GP {found.baselines['gpr']:.1%}"
-        ),
-        Figure("The worst material, held out", f"{worst[0]:.0%} ({worst[1]})"),
-        Figure(
-            "Ten published curves, each left out", f"{np.mean(errors):.1%}", of_published_formulas(published)
-        ),
+        *compared("Computed curves against published", curves[own.notna()], own),
+        *compared("`formulab` against published", curves, ours),
+        *compared("`formulab` against published organics", curves[is_organic], ours),
+        *compared("Recommended against published", curves, best),
+        Figure("Published values within the 90% interval", f"{coverage(curves):.0%}"),
     ]
 
 
+def held_out() -> list[Figure]:
+    """The whole search is repeated without each tenth of the materials."""
+    table = example.table(example.training_curves())
+    found = discover(table, example.TARGET, group=GROUP, cv=10, **example.FORMULA_JOB)
+    predicted = pd.Series(found.validation.score.predicted.ravel())
+    # The first energy, 49.4 eV, stands for 50 eV.
+    table[ENERGY] = table[ENERGY].clip(lower=50)
+    is_computed = table[GROUP].isin(example.bundled("computed_curves")[GROUP])
+    return [
+        *compared("The search, on held-out computed curves", table[is_computed], predicted),
+        compared("The same, with the reconstructed curves", table, predicted)[0],
+    ]
+
+
+def run() -> list[Figure]:
+    return [*against_published(published_curves()), *held_out()]
+
+
 if __name__ == "__main__":
-    show(run())
+    curves = published_curves()
+    show(against_published(curves[curves[GROUP].isin(SET_ASIDE) == ("--aside" in sys.argv)]))

@@ -2,9 +2,14 @@ from . import example as example
 from .attenuation import attenuation_length as attenuation_length
 from .attenuation import imfp_from_attenuation as imfp_from_attenuation
 from .attenuation import overlayer_attenuation as overlayer_attenuation
+from .attenuation import overlayer_thickness as overlayer_thickness
 from .attenuation import transport_path as transport_path
+from .calculator import effective_attenuation_length as effective_attenuation_length
 from .calculator import estimates as estimates
 from .calculator import mean_free_path as mean_free_path
+from .calculator import recommended as recommended
+from .elastic import transport_mean_free_path as transport_mean_free_path
+from .energies import kinetic_energy as kinetic_energy
 from .estimate import Estimate as Estimate
 from .gpr import GprModel as GprModel
 from .gpr import compare_learners as compare_learners

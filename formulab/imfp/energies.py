@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,6 +13,19 @@ from formulab import FormulabError, LimitError
 MAX_ENERGY = 1e6  # eV
 MAX_POINTS = 2000  # in a range
 DEFAULT_POINTS = 25
+# The K-alpha lines, Ag and Zr L-alpha, and the two helium lines, in eV.
+SOURCES = {
+    "Mg": 1253.6,
+    "Al": 1486.6,
+    "Zr": 2042.4,
+    "Ag": 2984.3,
+    "Ti": 4510.9,
+    "Cr": 5414.8,
+    "Cu": 8047.8,
+    "Ga": 9251.7,
+    "HeI": 21.22,
+    "HeII": 40.81,
+}
 
 
 def checked_energies(energies: ArrayLike) -> Array:
@@ -23,6 +38,30 @@ def checked_energies(energies: ArrayLike) -> Array:
     if values.max() > MAX_ENERGY:
         raise LimitError(f"the energy {values.max():g} eV is past the limit of 1 MeV")
     return values
+
+
+def kinetic_energy(source: str | float, binding: ArrayLike) -> Array:
+    """The photon's energy less the binding energies, in eV. `source` is one of `SOURCES`, or that energy."""
+    photon, binding = _photon_energy(str(source)), np.atleast_1d(np.asarray(binding, dtype=float))
+    if (bad := ~((binding >= 0) & (binding < photon))).any():
+        raise FormulabError(
+            f"a binding energy must be from 0 to under the photon's {photon:g} eV, not {binding[bad][0]:g}"
+        )
+    return checked_energies(np.round(photon - binding, 6))
+
+
+def _photon_energy(source: str) -> float:
+    text = re.sub(r"[\s_-]", "", source.lower()).replace("alpha", "a").replace("α", "a")
+    for name, energy in SOURCES.items():
+        line = "la" if name in ("Zr", "Ag") else "a" if name.startswith("He") else "ka"
+        if text in (name.lower(), name.lower() + line):
+            return energy
+    try:
+        return float(source)
+    except ValueError:
+        raise FormulabError(
+            f"there is no source {source!r}; give the photon's energy in eV, or one of {', '.join(SOURCES)}"
+        ) from None
 
 
 def parse_energies(text: str) -> Array:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from descriptors.arrays import Array
 
+COVERAGE, DEVIATIONS = 0.9, 1.645  # the share of a normal distribution within so many standard deviations
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -15,6 +17,8 @@ class Estimate:
         remark: Why some value does not; empty if all do.
         lacks: The inputs that the formula needs and the material does not have.
         is_attenuation: Whether the lengths are attenuation lengths, which include elastic scattering.
+        uncertainty: In nm, half the width of the 90% interval, where the method has one.
+        basis: What a recommended value rests on.
     """
 
     formula: str
@@ -24,3 +28,5 @@ class Estimate:
     remark: str = ""
     lacks: tuple[str, ...] = ()
     is_attenuation: bool = False
+    uncertainty: Array | None = None
+    basis: str = ""

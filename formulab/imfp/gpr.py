@@ -6,6 +6,7 @@ A table of curves is what `example.table` gives.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +18,15 @@ from formulab import FormulabError, GaussianProcess
 
 from . import example, materials
 from .energies import checked_energies
+from .estimate import COVERAGE, DEVIATIONS, Estimate
+from .example import ENERGY, PATH
+from .formulas import LEAST_DENSITY, lacking
 from .materials import HEADERS, Material
+from .penn import HIGHEST
 
-ENERGY, PATH = "E [eV]", "imfp [nm]"
 INPUTS = [*HEADERS.values(), ENERGY]
 _ANGSTROMS_PER_NM = 10
+_FOLDS = 8
 
 
 class Prediction(NamedTuple):
@@ -32,11 +37,31 @@ class Prediction(NamedTuple):
 
 
 class GprModel:
-    """The process, fitted to a table of curves; by default the bundled ones."""
+    """The process, fitted to a table of curves; by default the reconstructed ones."""
 
     def __init__(self, curves: pd.DataFrame | None = None) -> None:
         curves = example.table() if curves is None else curves
-        self.process = GaussianProcess(trend=True).fit(*_training_rows(curves), curves[example.GROUP])
+        self._rows, self._names = _training_rows(curves), curves[example.GROUP].to_numpy()
+        self.process = GaussianProcess(trend=True).fit(*self._rows, self._names)
+
+    @cached_property
+    def _widening(self) -> tuple[Array, Array]:
+        """ln(E), and the factor by which held-out materials' misses there exceed the process's deviation.
+
+        The process gives each material a deviation of its own, but the same at every energy, whereas curves
+        differ several times more below 50 eV than above 200 eV.
+        """
+        (features, target), codes = self._rows, np.unique(self._names, return_inverse=True)[1]
+        if codes.max() < _FOLDS:
+            return np.zeros(1), np.ones(1)
+        misses = np.empty(len(target))
+        for fold in range(_FOLDS):
+            out = codes % _FOLDS == fold
+            process = GaussianProcess(self.process.kernel_, trend=True)
+            process.fit(features[~out], target[~out], codes[~out])
+            misses[out] = (process.predict(features[out]) - target[out]) / process.deviation(features[out])
+        factors = pd.Series(np.abs(misses)).groupby(features[:, -1].round()).quantile(COVERAGE) / DEVIATIONS
+        return factors.index.to_numpy(), factors.to_numpy()
 
     @property
     def length_scales(self) -> dict[str, float]:
@@ -54,7 +79,31 @@ class GprModel:
 
     def predict_rows(self, rows: pd.DataFrame) -> Prediction:
         features = _features(rows)
-        return Prediction(np.exp(self.process.predict(features)), self.process.deviation(features))
+        deviation = self.process.deviation(features) * np.interp(features[:, -1], *self._widening)
+        return Prediction(np.exp(self.process.predict(features)), deviation)
+
+
+def by_process(material: Material, energies: Array) -> Estimate:
+    """From the computed curves: the elements' for an element, as in Liu 2021, and else all of them."""
+    if lacks := tuple(name for name in HEADERS if name not in material.properties):
+        return lacking("gpr", energies, lacks)
+    model, lowest = _shipped_model(material.kind == "element")
+    imfp, deviation = model.predict(material, energies)
+    valid = (energies >= lowest) & (energies <= HIGHEST) & ((material.rho or 0) >= LEAST_DENSITY)
+    limits = f"holds for E from {lowest:g} up to {HIGHEST:g} eV, and from {LEAST_DENSITY} g/cm^3"
+    remark = "" if valid.all() else limits
+    return Estimate("gpr", energies, imfp, valid, remark, uncertainty=DEVIATIONS * deviation * imfp)
+
+
+@cache
+def _shipped_model(of_elements: bool) -> tuple[GprModel, float]:
+    curves = example.table(example.computed_curves())
+    # An insulator's curve starts at its gap, and the process is quick only on energies that all curves share.
+    lowest = 10.0 if of_elements else 20.0
+    names = [
+        n for n in set(curves[example.GROUP]) if not of_elements or materials.material(n).kind == "element"
+    ]
+    return GprModel(curves[curves[example.GROUP].isin(names) & (curves[ENERGY] >= lowest)]), lowest
 
 
 def leave_one_out(curves: pd.DataFrame) -> Prediction:

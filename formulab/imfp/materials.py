@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import csv
 import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
-import periodictable
-from pyparsing import ParseBaseException
-
 from formulab import FormulabError
+from formulab.chemistry.composition import Composition, CompositionError, parse_composition
 
+from . import catalogue
 from .constants import PLASMON
+from .kinds import KINDS, kind_of
 
-KINDS = ("element", "inorganic", "organic")
 HEADERS = {
     "Z": "Z",
     "M": "M [g/mol]",
@@ -33,10 +28,8 @@ HEADERS = {
 MAX_DENSITY = 30.0  # g/cm^3; osmium has 22.6
 _NOBLE_GASES = (0, 2, 10, 18, 36, 54, 86)
 _HEAVIEST = 92
-_HALOGENS = {9, 17, 35, 53}
-# PS, PVC and ITO all parse as chemical formulas, T being tritium. KOH and HCN are meant as such.
+# PVP, YBCO and BCN all parse as chemical formulas. KOH and HCN are meant as such.
 _ABBREVIATION = re.compile(r"P[A-Z]+|[A-GI-Z]{3,}")
-_POLYMER = re.compile(r"-?[(\[](.+)[)\]]-?[nx]")
 
 
 @dataclass(frozen=True)
@@ -88,6 +81,7 @@ def material(
     gap: float | None = None,
     ei: float | None = None,
     valence: float | None = None,
+    total_valence: float | None = None,
     kind: str | None = None,
 ) -> Material:
     """A bundled material, or any chemical formula. What is given replaces the bundled value.
@@ -95,34 +89,27 @@ def material(
     Args:
         density: In g/cm^3.
         gap: The band gap in eV; 0 for a conductor.
-        ei: `Material.Ei` in eV, which only TPP-LASSO-S needs.
+        ei: `Material.Ei` in eV, which TPP-LASSO-S and the Gaussian process need.
         valence: Valence electrons per atom, in place of the usual count.
-        kind: One of `KINDS`. By default a formula with both C and H, or of C and halogens, is organic.
+        total_valence: The same for the whole chemical formula, as NIST counts them.
+        kind: One of `KINDS`, in place of the one that the composition suggests.
     """
     check_number("the density", density, "g/cm^3", most=MAX_DENSITY)
     check_number("the band gap", gap, "eV", most=25, zero=True)
     check_number("Ei", ei, "eV", most=100)
-    check_number("the valence", valence, "electrons per atom", most=32)
     if kind not in (None, *KINDS):
         raise FormulabError(f"the kind must be one of {', '.join(KINDS)}, not {kind!r}")
     name = name.strip()
-    if row := bundled_materials().get(name):
-        known: dict[str, Any] = {key: float(row[header]) for key, header in HEADERS.items() if key != "Ep"}
-        found = replace(_from_formula(row["formula"]), name=name, **known)
-    else:
-        _refuse_ambiguous(name)
-        found = _from_formula(name)
-        forms = [key for key, row in bundled_materials().items() if row["formula"] == name]
-        if forms and density is None:
-            raise FormulabError(f"which {name}? Name one of {', '.join(forms)}, or give its density and gap")
+    row = catalogue.find(name)
+    composition = parse_composition(row["formula"]) if row else _composition(name)
+    found = _from_composition(name, composition)
+    if row:
+        found = replace(found, name=row["material"], **_bundled_values(row, len(found.atoms) == 1))
+    elif density is None:
+        _refuse_unnamed_form(name)
+    valence = _valence_per_atom(found, composition.size, valence, total_valence)
     given: dict[str, Any] = {"rho": density, "Eg": gap, "Ei": ei, "Nv": valence, "kind": kind}
     return replace(found, **{key: value for key, value in given.items() if value is not None})
-
-
-@cache
-def bundled_materials() -> dict[str, dict[str, str]]:
-    with (files("formulab.data") / "materials.csv").open(encoding="utf-8") as file:
-        return {row["material"]: row for row in csv.DictReader(file)}
 
 
 def check_number(what: str, value: float | None, unit: str, *, most: float, zero: bool = False) -> None:
@@ -141,10 +128,42 @@ def valence_electrons(number: int) -> int:
     return outer - 10 if outer > 12 else outer
 
 
-def _refuse_ambiguous(name: str) -> None:
+def _bundled_values(row: catalogue.Row, is_element: bool) -> dict[str, Any]:
+    known = {key: float(row[header]) for key, header in HEADERS.items() if header in row and key != "Ep"}
+    if band := row.get("band [eV]"):
+        known["Ei"] = float(band) + (0 if is_element else known["Eg"])
+    return known
+
+
+def _valence_per_atom(found: Material, size: float, each: float | None, total: float | None) -> float | None:
+    if each is not None and total is not None:
+        raise FormulabError("give the valence electrons per atom or in total, not both")
+    if each is not None and size > 1.001 and each > found.Nv * math.sqrt(size):
+        raise FormulabError(
+            f"the valence counts electrons per atom, of which {found.name} usually has {found.Nv:.4g}. "
+            f"{each:g} is nearer to its count per molecule, {found.Nv * size:.4g}; give that count as "
+            "--total-valence, or total_valence= in Python"
+        )
+    if total is not None and size > 1.001 and total < found.Nv * math.sqrt(size):
+        raise FormulabError(
+            f"the total valence counts the electrons of the whole formula, of which {found.name} usually has "
+            f"{found.Nv * size:.4g}. {total:g} is nearer to its count per atom; give that as the valence"
+        )
+    valence = each if total is None else total / size
+    check_number("the valence", valence, "electrons per atom", most=min(32, found.Z))
+    return valence
+
+
+def _refuse_unnamed_form(formula: str) -> None:
+    forms = [key for key, row in catalogue.bundled_materials().items() if row["formula"] == formula]
+    if forms:
+        raise FormulabError(f"which {formula}? Name one of {', '.join(forms)}, or give its density and gap")
+
+
+def _composition(name: str) -> Composition:
     """A name in capitals may spell a compound that nobody meant, as SI spells sulfur iodide."""
     compound = "For a compound of just these letters, write a count, as in C1O1"
-    for known in bundled_materials():
+    for known in catalogue.bundled_materials():
         if name == known.upper():
             raise FormulabError(f"did you mean {known}? {compound}")
     if _ABBREVIATION.fullmatch(name):
@@ -152,37 +171,30 @@ def _refuse_ambiguous(name: str) -> None:
             f"{name} looks like an abbreviation. Give the chemical formula, or a polymer's repeat unit "
             f"such as C8H8, with the density and the gap. {compound}"
         )
-
-
-def _kind(numbers: set[int]) -> str:
-    if len(numbers) == 1:
-        return "element"
-    return "organic" if 6 in numbers and (1 in numbers or numbers <= {6, *_HALOGENS}) else "inorganic"
-
-
-def _from_formula(text: str) -> Material:
-    polymer = _POLYMER.fullmatch(text)
     try:
-        formula = periodictable.formula(polymer[1] if polymer else text)
-    except (ParseBaseException, ValueError, KeyError, ZeroDivisionError):
-        formula = None
-    if formula is None or not formula.mass > 0 or "@" in text:
-        names = {name.lower(): name for name in bundled_materials()}
-        close = get_close_matches(text.lower(), names, n=1)
-        hint = f"; did you mean {names[close[0]]}?" if close else ""
-        raise FormulabError(f"{text!r} is neither a bundled material nor a chemical formula like Si3N4{hint}")
-    total = sum(formula.atoms.values())
-    shares: dict[int, float] = {}
-    for atom, count in formula.atoms.items():
-        if not 1 <= atom.number <= _HEAVIEST:
-            raise FormulabError(f"{text} holds {atom}; only the elements from H to U are covered")
-        if count:
-            shares[atom.number] = shares.get(atom.number, 0) + count / total
+        return parse_composition(name)
+    except CompositionError as error:
+        close = None if "did you mean" in str(error) else catalogue.suggestion(name)
+        hint = f"; did you mean {close}?" if close else "."
+        raise FormulabError(
+            f"{name!r} is neither a bundled material nor a chemical formula like Si3N4{hint}\n{error}"
+        ) from None
+
+
+def _from_composition(name: str, composition: Composition) -> Material:
+    shares, radii = composition.shares, catalogue.radii()
+    if max(shares) > _HEAVIEST:
+        raise FormulabError(f"{name} holds element {max(shares)}; only the elements from H to U are covered")
+
+    def mean(of_atomic_number: Callable[[int], float]) -> float:
+        return sum(share * of_atomic_number(number) for number, share in shares.items())
+
     return Material(
-        name=text,
-        atoms=tuple(sorted(shares.items())),
-        kind=_kind(set(shares)),
-        Z=sum(share * number for number, share in shares.items()),
-        M=formula.mass / total,
-        Nv=sum(share * valence_electrons(number) for number, share in shares.items()),
+        name=name,
+        atoms=tuple(shares.items()),
+        kind=kind_of(shares),
+        Z=mean(float),
+        M=composition.mass / composition.size,
+        Nv=mean(valence_electrons),
+        R=mean(radii.__getitem__) if shares.keys() <= radii.keys() else None,
     )

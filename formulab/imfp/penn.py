@@ -18,7 +18,7 @@ from .estimate import Estimate
 from .kernel import PennKernel
 from .loss import LossFunction
 from .materials import HEADERS, Material, check_number
-from .sums import SumRules, sum_rules
+from .sums import TOLERANCE, SumRules, sum_rules
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,6 +53,8 @@ class PennCurve:
         """The curve in the form that the formulas give theirs."""
         valid = np.isfinite(self.imfp) & (self.energies <= HIGHEST)
         remark = "" if valid.all() else f"the algorithm holds above the gap, up to {HIGHEST:g} eV"
+        if not self.sum_rules.hold:
+            valid, remark = np.zeros_like(valid), "the loss function misses a sum rule"
         return Estimate("fpa", self.energies, self.imfp, valid, remark)
 
     def __str__(self) -> str:
@@ -119,8 +121,9 @@ def penn_imfp(
     rates = np.where(energies > gap, kernel(loss), np.nan)
     rules = sum_rules(loss, material, gap=gap)
     if not rules.hold:
-        advice = "check its units, the density and the gap"
-        warnings.warn(f"the loss function misses a sum rule by far; {advice}\n{rules}", stacklevel=2)
+        advice = "the paths may be off by more than that; check its units, the density and the gap"
+        miss = f"the loss function misses a sum rule by over {TOLERANCE:.0%}"
+        warnings.warn(f"{miss}, and {advice}\n{rules}", stacklevel=2)
     return PennCurve(energies, 1 / rates, material, fermi, gap, loss, end, 1 - measured / rates, rules)
 
 

@@ -70,6 +70,9 @@ def _draw_paths(axes: Axes, estimates: Sequence[Estimate]) -> None:
         label = estimate.formula + (" (attenuation length)" if estimate.is_attenuation else "")
         (line,) = axes.plot(energies, np.where(valid, imfp, np.nan), marker=marker, label=label)
         trusted += imfp[valid].tolist()
+        if estimate.uncertainty is not None:
+            doubt = np.where(valid, estimate.uncertainty[order], np.nan)
+            axes.fill_between(energies, imfp - doubt, imfp + doubt, color=line.get_color(), alpha=0.2, lw=0)
         axes.plot(energies, imfp, ":", marker=marker, color=line.get_color(), fillstyle="none")
     if not all(estimate.in_range.all() for estimate in drawn):
         axes.plot([], [], ":", marker=marker, color="grey", fillstyle="none", label="out of range")

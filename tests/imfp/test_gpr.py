@@ -35,8 +35,8 @@ def test_an_uncalculated_metal_lies_near_its_neighbours(elements):
     by_name = model.predict("Dy", dysprosium["E [eV]"])
     assert by_name.imfp == pytest.approx(model.predict_rows(dysprosium).imfp, rel=1e-3)
     assert (holmium.deviation < model.predict("NaCl", dysprosium["E [eV]"]).deviation).all()
-    with pytest.raises(FormulabError, match="needs Ei, R of Si3N4"):
-        model.predict(material("Si3N4", density=3.44, gap=5.25), [1000])
+    with pytest.raises(FormulabError, match="needs Ei of Ge3N4"):
+        model.predict(material("Ge3N4", density=5.2, gap=5.25), [1000])
 
 
 def test_the_two_measures():
@@ -71,3 +71,12 @@ def test_virtual_crystal():
 def test_virtual_crystal_guesses_nothing(compound, parts, message):
     with pytest.raises(FormulabError, match=message):
         virtual_crystal(compound, dict.fromkeys(parts, 1.0))
+
+
+def test_the_deviation_is_each_materials_own_and_grows_at_low_energies():
+    curves = example.table(example.computed_curves())
+    curves = curves[[material(name).kind == "element" for name in curves["material"]]]
+    model = GprModel(curves)
+    neighbour, stranger = (model.predict(name, [15, 1000]).deviation for name in ("Tc", "Cs"))
+    assert neighbour[0] > 1.5 * neighbour[1]
+    assert (stranger > 1.5 * neighbour).all()

@@ -142,6 +142,29 @@ def test_a_wrongly_scaled_table_is_pointed_out():
         penn_imfp(LossFunction.of(DRUDE.energies, DRUDE.values / 2), 100, fermi=11)
 
 
+def oscillator(plasmon, resonance):
+    w = np.geomspace(0.05, 60, 1500)
+    return LossFunction.of(w, (-1 / (1 + plasmon**2 / (resonance**2 - w**2 - 3j * w))).imag)
+
+
+@pytest.mark.parametrize("scale", [0.87, 1.13])
+def test_a_miss_of_13_percent_is_pointed_out(scale):
+    with pytest.warns(UserWarning, match="misses a sum rule"):
+        curve = penn_imfp(LossFunction.of(DRUDE.energies, scale * DRUDE.values), 100, fermi=11)
+    assert not curve.estimate.in_range.any()
+
+
+def test_a_semiconductors_missing_strength_is_not_put_down_to_its_static_term():
+    whole = oscillator(15.6, 5)
+    assert penn_imfp(whole, 1000, material="GaAs").sum_rules.hold
+    with pytest.warns(UserWarning, match="Solids with this gap have about 8.8"):
+        penn_imfp(LossFunction.of(whole.energies, 0.8 * whole.values), 1000, material="GaAs")
+
+
+def test_a_wide_gap_leaves_room_for_a_large_static_term():
+    assert sum_rules(oscillator(22, 20.7), gap=9).hold
+
+
 def test_bad_arguments():
     with pytest.raises(FormulabError, match="give the Fermi energy"):
         penn_imfp(DRUDE, 100)

@@ -2,30 +2,40 @@ import numpy as np
 import pytest
 
 from formulab import discover
-from formulab.imfp import BUILT_IN, example
+from formulab.imfp import BUILT_IN, example, material_errors
 
 TARGET = "imfp [nm]"
 
 
 def search(table):
-    options = {"group": example.GROUP, "prototype": example.PROTOTYPE, **example.DEFAULTS}
-    return discover(table, example.TARGET, ignore=["Ei", "R"], cv=0, **options).formula
+    return discover(table, example.TARGET, group=example.GROUP, cv=0, **example.FORMULA_JOB).formula
 
 
 @pytest.fixture(scope="module")
-def found():
-    return search(example.table())
+def table():
+    return example.table(example.training_curves())
 
 
-def test_the_default_search_fits_as_well_as_the_built_in_formula(found):
-    table = example.table()
-    ours, shipped = (np.std(f.predict(table) / table[TARGET]) for f in (found, BUILT_IN["formulab"]()))
-    assert ours < 1.05 * shipped
+@pytest.fixture(scope="module")
+def found(table):
+    return search(table)
 
 
-@pytest.mark.parametrize("change", [3e-15, -7e-14])
-def test_the_last_bits_of_the_table_do_not_choose_the_formula(found, change):
+def error(formula, table):
+    return material_errors(table, formula.predict(table))["plain"].mean()
+
+
+def test_the_documented_search_fits_about_as_well_as_the_built_in_formula(found, table):
+    assert error(found, table) < 1.15 * error(BUILT_IN["formulab"](), table)
+
+
+@pytest.mark.parametrize("rival", ["jtp", "tpp-2m"])
+def test_the_built_in_formula_beats_the_published_ones_in_both_ranges(rival, table):
+    for _, part in table.groupby(table["E [eV]"] < 200):
+        assert error(BUILT_IN["formulab"](), part) < error(BUILT_IN[rival](), part)
+
+
+def test_the_last_bits_of_the_table_do_not_choose_the_formula(found, table):
     """Processors differ by as much in their sums."""
-    table = example.table()
-    table[TARGET] *= 1 + change
-    assert search(table).text() == found.text()
+    noise = 1e-14 * np.random.default_rng(0).standard_normal(len(table))
+    assert search(table.assign(**{TARGET: table[TARGET] * (1 + noise)})).text() == found.text()
