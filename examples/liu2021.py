@@ -5,26 +5,33 @@ python examples/liu2021.py [--curves TABLE] [--out FILE]
 The paper's Table A1 is drawn too if FORMULAB_REFERENCE_DATA names a folder that holds it.
 """
 
-import os
-from pathlib import Path
+import warnings
 
 import numpy as np
 import pandas as pd
 import periodictable
-from liu_common import MATERIALS, is_element, legend, main, percent, plot, require
+from liu_common import MATERIALS, is_element, legend, main, percent, plot, reference, require
+from matplotlib.figure import Figure
 
-from formulab import Page
+from formulab import GaussianProcess, Page
 from formulab.imfp import (
+    Estimate,
     GprModel,
+    attenuation_length,
     compare_learners,
     deviations,
     estimates,
     example,
     leave_one_out,
     material_errors,
+    penn_imfp,
+    plot_penn,
+    read_loss,
+    transport_mean_free_path,
     virtual_crystal,
 )
-from formulab.imfp.gpr import ENERGY, INPUTS, PATH
+from formulab.imfp.estimate import DEVIATIONS
+from formulab.imfp.gpr import ENERGY, INPUTS, PATH, Prediction
 from formulab.report.canvas import BLUE, GREY, INK, ORANGE, dots
 
 PRINTED = example.bundled("gpr_errors").set_index(example.GROUP)["log RMSD [%]"] / 100
@@ -35,11 +42,12 @@ PRINTED_LEARNERS = {
     "Gaussian process": {0.1: 0.0069, 0.3: 0.0078, 0.5: 0.0093},
 }
 PRINTED_SCALES = (15970, 103, 1220, 8.95, 6.24, 11.8, 76.5, 11.4)
-UNTESTED = (
-    "They hold nothing below 200 eV, where the paper's errors are largest and its model is most needed, and "
-    "they are smoother than calculated curves. So our errors are lower than the paper's for reasons that are "
-    "no merit of ours."
+NOTE = (
+    "The paper trains on tables that it does not print. These curves are ours, by the same Penn algorithm, "
+    "from 10 eV up and from other optical data; formulab/data/README.md gives their sources. They cover "
+    "other elements than the paper's 41, so the errors compare only in size."
 )
+CARBONS = ("C-graphite", "C-diamond", "C-glassy")
 NOBLE_GASES = (0, 2, 10, 18, 36, 54, 86)
 
 
@@ -65,7 +73,7 @@ def correlations(page: Page, elements: pd.DataFrame) -> None:
         )
     page.figures(figure)
     page.text(
-        "These follow from the paper's Table I alone; its EF is our Ei. The paper calls them almost "
+        "These are over our elements; the paper's EF is our Ei. The paper calls them almost "
         f"independent, but Ep follows from Nv, rho and M; and Z and M, at r = {matrix.loc['Z', 'M']:.3f}, "
         "are in effect one input."
     )
@@ -95,6 +103,48 @@ def learners(page: Page, elements: pd.DataFrame) -> None:
     )
 
 
+def without(elements: pd.DataFrame, name: str) -> GprModel:
+    return GprModel(elements[elements[example.GROUP] != name])
+
+
+def panel(name: str, elements: pd.DataFrame, model: GprModel, caption: str = "") -> Figure:
+    """The process with its 90% band, beside TPP-2M and the element's curve if there is one."""
+    energies = np.geomspace(elements[ENERGY].min(), min(elements[ENERGY].max(), 3e4), 80)
+    figure, axes = plot(f"{name} {caption}", "E [eV]", "λ [nm]", "xy", width=3.1, height=2.8)
+    imfp, deviation = model.predict(name, energies)
+    band = imfp * np.exp(DEVIATIONS * np.outer([-1, 1], deviation))
+    axes.fill_between(energies, *band, color=BLUE, alpha=0.2, lw=0)
+    axes.plot(energies, imfp, color=BLUE, label="Gaussian process")
+    (tpp,) = estimates(name, energies, ["tpp-2m"])
+    axes.plot(energies[tpp.in_range], tpp.imfp[tpp.in_range], "--", color=ORANGE, label="TPP-2M")
+    curve = elements[(elements[example.GROUP] == name) & (elements[ENERGY] <= energies[-1])]
+    if len(curve):
+        axes.plot(curve[ENERGY], curve[PATH], ".", ms=4, markevery=0.03, color=INK, label="its curve")
+    axes.legend(fontsize=7, frameon=False)
+    return figure
+
+
+def known_curves(page: Page, elements: pd.DataFrame) -> None:
+    page.heading("Points of known curves (Figs. 1c and 1d)")
+    is_test = np.random.default_rng(0).random(len(elements)) < 0.3
+    features = np.log(elements[INPUTS] + np.eye(len(INPUTS))[INPUTS.index("Eg [eV]")]).to_numpy()
+    process = GaussianProcess(trend=True).fit(features[~is_test], np.log(elements[PATH][~is_test]))
+    true, predicted = elements[PATH][is_test], np.exp(process.predict(features[is_test]))
+    figure, axes = plot("The 30% of points left out", "curve [nm]", "predicted [nm]", "xy", 3.1, 2.8)
+    axes.plot(*[[true.min(), true.max()]] * 2, color=GREY, lw=1)
+    dots(axes, true, predicted)
+    model, names = GprModel(elements), set(elements[example.GROUP])
+    page.figures(
+        figure, *(panel(name, elements, model, "" if name in names else "(unseen)") for name in CARBONS)
+    )
+    missing = " and ".join(name for name in CARBONS if name not in names)
+    page.text(
+        "In the paper all three carbons are in training, so the process follows them where TPP-2M cannot. "
+        + f"There is no curve of {missing} here; their panels are predictions. " * bool(missing)
+        + "Bands hold 90%, and are those for a material that the process has not seen."
+    )
+
+
 def length_scales(page: Page, elements: pd.DataFrame, model: GprModel) -> None:
     page.heading("Length scales")
     rows = []
@@ -121,6 +171,19 @@ def place(number: int) -> tuple[int, float]:
     return (first if first <= 2 else 18 - (NOBLE_GASES[period] - number)), period
 
 
+def by_range(page: Page, elements: pd.DataFrame, prediction: Prediction) -> None:
+    by_name = elements[ENERGY].groupby(elements[example.GROUP])
+    tpp = by_name.transform(lambda energies: estimates(energies.name, energies, ["tpp-2m"])[0].imfp)
+    inside = np.abs(np.log(prediction.imfp / elements[PATH])) < DEVIATIONS * prediction.deviation
+    rows = []
+    for name, low, high in (("Below 50 eV", 0, 50), ("50 to 200 eV", 50, 200), ("From 200 eV", 200, np.inf)):
+        if (kept := elements[ENERGY].between(low, high, "left")).any():
+            ours, theirs = (material_errors(elements[kept], v[kept]) for v in (prediction.imfp, tpp))
+            formula = percent(theirs["plain"].mean()) if low else "out of range"
+            rows.append([name, *map(percent, ours.mean()), formula, percent(inside[kept].mean(), 0)])
+    page.table(["Mean error", "Plain measure", "Log measure", "TPP-2M, plain", "Within the 90% band"], rows)
+
+
 def left_out(page: Page, elements: pd.DataFrame) -> None:
     page.heading("Leaving one element out")
     prediction = leave_one_out(elements)
@@ -135,11 +198,12 @@ def left_out(page: Page, elements: pd.DataFrame) -> None:
             for name, names in (("All elements", errors.index), ("Transition metals and lanthanides", metals))
         ],
     )
-    inside = (np.abs(np.log(prediction.imfp / elements[PATH])) < 2 * prediction.deviation).mean()
+    by_range(page, elements, prediction)
     page.text(
         "The hyperparameters are fitted anew each time. The plain measure is the RMS of predicted/true - 1. "
         "The paper takes that ratio between the logs of the paths, here in ångström, which reads about four "
-        f"times smaller. {percent(inside, 0)} of the points lie within two predictive deviations."
+        "times smaller. The deviation is each element's own, and is widened at each energy by the misses "
+        "of held-out training elements."
     )
 
     figure, axes = plot("Log measure in %: ours, and the paper's below it", "", "", width=9.4, height=4.2)
@@ -161,6 +225,14 @@ def left_out(page: Page, elements: pd.DataFrame) -> None:
         "paper's are Bi, Cs and Ge, which have few neighbours in the table."
     )
 
+    ranked = errors.loc[metals, "log"].sort_values()
+    shown = ranked.iloc[[0, len(ranked) // 2, -1]] if len(ranked) else ranked
+    page.figures(*(panel(n, elements, without(elements, n), f"({percent(e)})") for n, e in shown.items()))
+    page.text(
+        "Fig. 2b: the best, the median and the worst of these metals, each left out, with errors in the log "
+        "measure. The paper shows Ir (1.36%), Gd (4.49%) and Fe (7.88%)."
+    )
+
     figure, axes = plot("Error against energy", "E [eV]", "RMS deviation [%]", "x")
     squares = deviations(elements, prediction.imfp) ** 2
     for rows, kind, colour in ((errors.index, "all", INK), (metals, "transition metals, lanthanides", BLUE)):
@@ -174,21 +246,21 @@ def left_out(page: Page, elements: pd.DataFrame) -> None:
     page.figures(figure)
     page.text(
         "The paper's error peaks at 22% near 30 eV and falls with energy. Much of that fall belongs to the "
-        "log measure, whose denominator grows with the path."
+        "log measure, whose denominator grows with the path. These are RMS values over the elements, so "
+        f"the worst one, {errors['plain'].idxmax()}, shapes the curve for all."
     )
 
 
-def table_a1() -> pd.DataFrame | None:
-    path = Path(os.environ.get("FORMULAB_REFERENCE_DATA", "")) / "imfp" / "reference" / "gpr_predictions.csv"
-    return pd.read_csv(path) if path.is_file() else None
-
-
-def uncalculated_metals(page: Page, elements: pd.DataFrame, model: GprModel) -> None:
-    page.heading("The 18 metals without calculated curves")
-    energies, printed = np.geomspace(elements[ENERGY].min(), elements[ENERGY].max(), 40), table_a1()
+def uncalculated_metals(page: Page, elements: pd.DataFrame) -> None:
+    page.heading("The 18 metals without published curves")
+    energies, printed = (
+        np.geomspace(elements[ENERGY].min(), elements[ENERGY].max(), 40),
+        reference("gpr_predictions"),
+    )
     figure, axes = plot("At 1,000 eV, with two predictive deviations", "", "λ [nm]", width=9.4)
     metals, rows = MATERIALS.index[MATERIALS["calculated"] == "no"], []
     for metal in metals:
+        model = without(elements, metal)
         values, deviation = model.predict(metal, [200, 1000, 10_000])
         rows.append([metal, *(f"{value:#.3g}" for value in values), percent(deviation[1], 0)])
         bounds = values[1] * np.exp(2 * deviation[1] * np.array([-1, 1]))
@@ -213,6 +285,57 @@ def uncalculated_metals(page: Page, elements: pd.DataFrame, model: GprModel) -> 
         "Both sets are predictions, so neither judges the other. The paper's length scales are short, so its "
         "values can swing between neighbours in the table; ours vary about a power law and stay closer to it."
     )
+    page.figures(
+        *(panel(name, elements, without(elements, name)) for name in ["Mn", "Zn", "Zr", "Tc", "Cd", "Hg"])
+    )
+    page.text("Fig. 3. Where a metal has a curve here, the process has not seen it.")
+
+
+def penn_check(page: Page, elements: pd.DataFrame) -> None:
+    page.heading("The check by the Penn algorithm (Figs. 4 and 5)")
+    energies, rows = np.geomspace(10, 3e4, 50), []
+    for name, table in example.bundled("metal_losses").groupby(example.GROUP, sort=False):
+        with warnings.catch_warnings(action="ignore"):
+            curve = penn_imfp(read_loss(table), energies, material=name)
+        imfp, deviation = without(elements, name).predict(name, energies)
+        seen = energies >= elements[ENERGY].min()
+        learned = Estimate(
+            "Gaussian process", energies, imfp, seen, uncertainty=DEVIATIONS * deviation * imfp
+        )
+        beside = [learned, *estimates(name, energies, ["tpp-2m", "tpp-lasso-s", "g1", "s1"])]
+        page.figures(plot_penn(curve, beside))
+        misses = [(e.imfp / curve.imfp - 1)[energies >= 200] for e in beside]
+        sums = curve.sum_rules.f_miss, curve.sum_rules.screening_miss
+        rows.append([name, *(f"{s:+.1%}" for s in sums), *(percent(np.sqrt(np.mean(m**2))) for m in misses)])
+    rows.append(["Zr, the paper", "-6.9%", "+1.6%", "5.9%", "", "12.4%", "19.6%", "27.5%"])
+    rows.append(["Mn, the paper", "-14.1%", "-1.6%", "5.7%", "", "11.9%", "18.7%", "26.2%"])
+    page.table(["", "f-sum", "Screening sum", *(e.formula for e in beside)], rows)
+    page.text(
+        "Errors are RMS deviations from 200 eV up; ours are in the plain measure. The paper's loss functions "
+        "of Mn and Zr are not to be had in the database. Our Zr is from Windt et al. and Querry, and misses "
+        "the screening sum, so it is no part of the training curves. For Mn there is no table, and Zn, from "
+        "Werner et al., takes its place."
+    )
+
+
+def lanthanides(page: Page, elements: pd.DataFrame) -> None:
+    page.heading("The lanthanides (Fig. 6)")
+    figures, rows, energies = [], [], np.array([100, 200, 1000])
+    for name in ["Er", "Tm", "Pr", "Nd", "Lu", "Yb", "Ho"]:
+        model = without(elements, name)
+        figures.append(panel(name, elements, model))
+        lengths = attenuation_length(
+            model.predict(name, energies).imfp, transport_mean_free_path(name, energies)
+        )
+        rows.append([name, *(f"{length:#.3g}" for length in lengths)])
+    page.figures(*figures)
+    page.table(["Attenuation length [nm]", *(f"{energy} eV" for energy in energies)], rows)
+    page.text(
+        "The paper's dots come from measured ratios of surface to bulk emission, which it does not print, "
+        "so they are missing here. Ours are the metals' own curves, if any, which the process has not seen. "
+        "The table gives the attenuation lengths that such a measurement should find; overlayer_attenuation "
+        "and imfp_from_attenuation go the other way, as the paper's Eqs. 12 to 15 do."
+    )
 
 
 def compounds_from_elements(page: Page, compounds: pd.DataFrame, model: GprModel) -> None:
@@ -229,28 +352,28 @@ def compounds_from_elements(page: Page, compounds: pd.DataFrame, model: GprModel
         f"Our mean error is {percent(errors['log'].mean())} in the log measure and "
         f"{percent(errors['plain'].mean())} in the plain one; the paper's is {percent(printed.mean())} in "
         f"the log measure. Our worst are {', '.join(errors['log'].nlargest(4).index)}; the paper's are the "
-        "halides. Only three of the elements have a gap, so neither model can know much about wide ones."
+        "halides. Few of the elements have a gap, so neither model can know much about wide ones."
     )
 
 
 def silicon_carbide(page: Page, curves: pd.DataFrame) -> None:
-    paths = (
-        curves.pivot_table(PATH, ENERGY, example.GROUP).reindex(columns=["SiC", "Si", "C-graphite"]).dropna()
-    )
+    carbon = "C-graphite" if (curves[example.GROUP] == "C-graphite").any() else "C-diamond"
+    paths = curves.pivot_table(PATH, ENERGY, example.GROUP).reindex(columns=["SiC", "Si", carbon]).dropna()
     if paths.empty:
         return
     page.heading("The virtual crystal")
-    paths["mixture"] = virtual_crystal("SiC", {name: paths[name] for name in ("Si", "C-graphite")})
+    paths["mixture"] = virtual_crystal("SiC", {name: paths[name] for name in ("Si", carbon)})
     figure, axes = plot("Beside the curve of SiC", "E [eV]", "λ / λ of SiC", "x")
-    for name, colour in (("Si", GREY), ("C-graphite", ORANGE), ("mixture", BLUE)):
+    for name, colour in (("Si", GREY), (carbon, ORANGE), ("mixture", BLUE)):
         axes.plot(paths[name] / paths["SiC"], color=colour, label=name)
     axes.axhline(1, color=INK, lw=0.6)
     legend(axes)
     page.figures(figure)
     errors = (deviations(pd.DataFrame({PATH: paths["SiC"]}), paths["mixture"]) ** 2).mean() ** 0.5
     page.text(
-        f"Adding the cross sections of silicon and graphite misses SiC by {percent(errors['plain'])}, or "
-        f"{percent(errors['log'])} in the log measure; the paper has 14.2%. The mixture need not lie between "
+        f"Adding the cross sections of Si and {carbon} misses SiC by {percent(errors['plain'])}, or "
+        f"{percent(errors['log'])} in the log measure; the paper has 14.2% with graphite. "
+        "The mixture need not lie between "
         "its elements, since SiC packs its silicon as densely as silicon does and adds the carbon."
     )
 
@@ -262,9 +385,13 @@ def write(page: Page, curves: pd.DataFrame) -> None:
     model = GprModel(elements)
     correlations(page, elements)
     learners(page, elements)
+    known_curves(page, elements)
     length_scales(page, elements, model)
     left_out(page, elements)
-    uncalculated_metals(page, elements, model)
+    uncalculated_metals(page, elements)
+    penn_check(page, elements)
+    lanthanides(page, elements)
+    compounds = compounds[compounds[example.GROUP].isin(PRINTED.index)]
     if len(compounds):
         compounds_from_elements(page, compounds, model)
     silicon_carbide(page, curves)
@@ -275,6 +402,7 @@ if __name__ == "__main__":
         "liu2021",
         "Liu et al. 2021, reproduced",
         "Machine learning approach for the prediction of electron inelastic mean free paths",
-        UNTESTED,
+        NOTE,
         write,
+        example.computed_curves(),
     )

@@ -24,11 +24,12 @@ def main(folder: Path) -> None:
         LossFunction.of(drude.energies[valence], drude.values[valence]), ENERGIES, material="Al"
     )
 
-    others = example.table().query("material != 'Al'")
+    curves = example.table(example.computed_curves())
+    others = curves[[name != "Al" and material(name).kind == "element" for name in curves["material"]]]
     learned = GprModel(others).predict(aluminium, ENERGIES).imfp
     beside = [
-        *estimates(aluminium, ENERGIES, ["jtp", "tpp-2m", "tpp-lasso-s"]),
-        Estimate("Gaussian process", ENERGIES, learned, ENERGIES >= 200),
+        *estimates(aluminium, ENERGIES, ["recommended", "jtp", "tpp-2m", "tpp-lasso-s"]),
+        Estimate("Gaussian process", ENERGIES, learned, np.isfinite(learned)),
     ]
 
     page = Page("Aluminium by the full Penn algorithm")
@@ -48,7 +49,9 @@ def main(folder: Path) -> None:
     ]
     rows = zip((f"{e:g}" for e in ENERGIES), (f"{path:#.3g}" for path in curve.imfp), *columns, strict=True)
     page.table(["E [eV]", "Penn [nm]", *(e.formula for e in beside)], list(rows))
-    page.note(f"The Gaussian process learned from the other 82 materials. {example.NOTE}")
+    page.note(
+        f"The Gaussian process learned from the curves of {others['material'].nunique()} other elements."
+    )
 
     folder.mkdir(parents=True, exist_ok=True)
     curve.table().to_csv(folder / "penn.csv", index=False)

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from formulab.imfp import example
@@ -15,7 +16,7 @@ def run(name, curves, folder):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
 
-@pytest.mark.parametrize(("name", "figures"), [("liu2019", 7), ("liu2021", 5)])
+@pytest.mark.parametrize(("name", "figures"), [("liu2019", 9), ("liu2021", 27)])
 def test_own_curves_of_a_few_elements_on_no_shared_grid(name, figures, tmp_path):
     curves = example.bundled("curves").iloc[10 * 70 : 22 * 70 : 9]
     curves = curves.assign(**{"imfp [Å]": 10 * curves.pop("imfp [nm]")})
@@ -34,3 +35,11 @@ def test_too_few_materials_are_refused(tmp_path):
         2,
         "error: this example needs curves of 12 elements, and the table has 2\n",
     )
+
+
+def test_a_material_without_bundled_properties_is_left_out_and_named(tmp_path):
+    curves = example.bundled("curves").iloc[10 * 70 : 22 * 70 : 9]
+    stranger = curves.head(3).assign(material="GeO2")
+    result = run("liu2021", pd.concat([curves, stranger]), tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert "not bundled: GeO2." in (tmp_path / "new" / "report.html").read_text(encoding="utf-8")
