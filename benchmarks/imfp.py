@@ -94,7 +94,7 @@ def against_published(curves: pd.DataFrame) -> list[Figure]:
 
 def held_out() -> list[Figure]:
     """The whole search is repeated without each tenth of the materials."""
-    table = example.table(example.training_curves())
+    table = example.training_table()
     found = discover(table, example.TARGET, group=GROUP, cv=10, **example.FORMULA_JOB)
     predicted = pd.Series(found.validation.score.predicted.ravel())
     # The first energy, 49.4 eV, stands for 50 eV.

@@ -1,4 +1,5 @@
 from . import example as example
+from .atoms import atomic_means as atomic_means
 from .attenuation import attenuation_length as attenuation_length
 from .attenuation import imfp_from_attenuation as imfp_from_attenuation
 from .attenuation import overlayer_attenuation as overlayer_attenuation

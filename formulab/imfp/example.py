@@ -13,6 +13,7 @@ from descriptors import Unit
 from formulab import FormulabError, TableError, TableWarning, match_columns, read_table
 
 from . import catalogue, stored
+from .atoms import atomic_means
 from .constants import REST_ENERGY
 from .materials import HEADERS, material
 
@@ -22,12 +23,10 @@ ENERGY, PATH = "E [eV]", "imfp [nm]"
 _RELATIVITY = f"alpha = (1 + E/(2*mc2))/(1 + E/mc2)^2; mc2 := {REST_ENERGY} [eV]"
 PROTOTYPE = f"alpha*E/(Ep^2*beta*ln(gamma*alpha*E)); {_RELATIVITY}; beta = 0.2; gamma = 0.1"
 DEFAULTS: dict[str, Any] = {"loss": "relative", "max_terms": 5}
-# The job that finds the built-in formula. E0 bends the curve below 200 eV; k lifts beta where atoms are
-# packed densely, as in diamond.
+# The job that finds the built-in formula. E0 bends the curve below 200 eV.
 FORMULA_JOB: dict[str, Any] = {
-    "prototype": "alpha*E/(Ep^2*(beta + k*(rho/M)^2)*ln(gamma*(alpha*E - E0))); "
-    f"{_RELATIVITY}; beta = 0.2; gamma = 0.1; E0 = 7; k = 0.1",
-    "ignore": ["Ei", "R"],
+    "prototype": "alpha*E/(Ep^2*beta*ln(gamma*(alpha*E - E0)/(Ep + Eg))); "
+    f"{_RELATIVITY}; beta = 0.2; gamma = 2; E0 = 7",
     "loss": "relative",
     "max_terms": 3,
 }
@@ -101,10 +100,15 @@ def best_curves() -> pd.DataFrame:
     return pd.concat([own, others], ignore_index=True)
 
 
-def training_curves() -> pd.DataFrame:
-    """What the built-in formula is fitted to: `best_curves` at every third energy from 49.4 eV to 200 keV."""
+def training_table() -> pd.DataFrame:
+    """What the built-in formula is fitted to: `best_curves` at every third energy from 49.4 eV to 200 keV.
+
+    Beside them stands all that follows from the composition, the density and the gap.
+    """
     curves = best_curves()
-    return curves[curves[ENERGY].isin(stored.GRID[stored.GRID > 49][::3])]
+    rows = table(curves[curves[ENERGY].isin(stored.GRID[stored.GRID > 49][::3])])
+    means = {name: atomic_means(material(name)) for name in rows[GROUP].unique()}
+    return rows.drop(columns=[HEADERS["Ei"], HEADERS["R"]]).join(pd.DataFrame(means).T, on=GROUP)
 
 
 def _properties(name: str, given: pd.DataFrame) -> dict[str, float]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from descriptors.arrays import Array
 from formulab import Formula
 
+from .atoms import atomic_means
 from .estimate import Estimate
 from .materials import Material
 from .published import BUILT_IN, GRIES, seah_dench
@@ -51,13 +52,12 @@ def _gries_constants(number: int) -> Array:
 
 
 def _inputs(name: str, material: Material) -> dict[str, float]:
-    known = material.properties
+    known = material.properties | atomic_means(material)
     is_element = material.kind == "element"
     if name == "s1" and is_element:
         known["Eg"] = 0.0
     if name == "g1":
         known["k1"], known["k2"] = material.mean(_gries_constants) if is_element else GRIES[material.kind]
-        known["Zs"] = material.mean(math.sqrt)
     return known
 
 

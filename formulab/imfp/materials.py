@@ -141,13 +141,13 @@ def _valence_per_atom(found: Material, size: float, each: float | None, total: f
     if each is not None and size > 1.001 and each > found.Nv * math.sqrt(size):
         raise FormulabError(
             f"the valence counts electrons per atom, of which {found.name} usually has {found.Nv:.4g}. "
-            f"{each:g} is nearer to its count per molecule, {found.Nv * size:.4g}; give that count as "
+            f"{each:g} is nearer to its count per molecule, {found.Nv * size:.3g}; give that count as "
             "--total-valence, or total_valence= in Python"
         )
     if total is not None and size > 1.001 and total < found.Nv * math.sqrt(size):
         raise FormulabError(
             f"the total valence counts the electrons of the whole formula, of which {found.name} usually has "
-            f"{found.Nv * size:.4g}. {total:g} is nearer to its count per atom; give that as the valence"
+            f"{found.Nv * size:.3g}. {total:g} is nearer to its count per atom; give that as the valence"
         )
     valence = each if total is None else total / size
     check_number("the valence", valence, "electrons per atom", most=min(32, found.Z))

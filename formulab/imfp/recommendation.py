@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -21,6 +21,8 @@ RECOMMENDED = "recommended"
 NEAR = 0.02  # the share of the atoms in which a material may differ from one whose curve it borrows
 SCALING_ERROR = 0.5  # the part of a change in density, gap or composition that a formula may get wrong
 LOWEST = 50.0  # eV; below, the formulas run off to zero or infinity
+# Methods are compared at one energy, so that a value does not depend on which others are asked for.
+_PROBE = np.array([1000.0])
 
 
 def recommend(material: Material, energies: Array) -> Estimate:
@@ -28,7 +30,8 @@ def recommend(material: Material, energies: Array) -> Estimate:
     if stored.has_curve(material.name) and material == materials.material(material.name):
         best = _stored(material, energies)
     else:
-        best = min([*_borrowed(material, energies), _best_formula(material, energies)], key=_doubt)
+        methods = [*_borrowings(material), partial(_best_formula, material)]
+        best = min(methods, key=lambda method: _doubt(method(_PROBE)))(energies)
     is_open = (energies < LOWEST) & ~best.in_range
     return (
         _with_process(best, material, is_open)
@@ -56,10 +59,8 @@ def _with_process(best: Estimate, material: Material, rows: Array) -> Estimate:
     )
 
 
-def _doubt(estimate: Estimate) -> tuple[int, float]:
-    known = np.isfinite(estimate.imfp)
-    relative = np.asarray(estimate.uncertainty)[known] / estimate.imfp[known]
-    return -int(estimate.in_range.sum()), float(relative.mean()) if known.any() else np.inf
+def _doubt(probe: Estimate) -> tuple[bool, float]:
+    return not probe.in_range[0], float((np.asarray(probe.uncertainty) / probe.imfp)[0])
 
 
 def _stored(material: Material, energies: Array) -> Estimate:
@@ -79,27 +80,31 @@ def _stored(material: Material, energies: Array) -> Estimate:
     return Estimate(RECOMMENDED, energies, curve.imfp, valid, remark, uncertainty=uncertainty, basis=basis)
 
 
-def _borrowed(material: Material, energies: Array) -> Iterator[Estimate]:
-    """The stored curves of the same composition, or nearly, scaled by a formula to this material."""
-    shares, scaled_at = dict(material.atoms), np.clip(energies, 200, stored.GRID[-1])
+def _borrowings(material: Material) -> Iterator[Callable[[Array], Estimate]]:
+    """A method for each stored curve of the same composition, or nearly."""
+    shares = dict(material.atoms)
     for name, row in catalogue.bundled_materials().items():
         theirs = parse_composition(row["formula"]).shares
         apart = sum(abs(shares.get(z, 0) - theirs.get(z, 0)) for z in shares | theirs) / 2
-        if apart > NEAR or not stored.has_curve(name):
-            continue
-        host = materials.material(name)
-        for formula in _ranked(host.kind):
-            here, there = (by_formula(formula, solid, scaled_at) for solid in (material, host))
-            if here.in_range.any():
-                ratio, curve = here.imfp / there.imfp, _stored(host, energies)
-                added = DEVIATIONS * np.hypot(SCALING_ERROR * np.log(ratio), apart) * curve.imfp
-                yield replace(
-                    curve,
-                    imfp=ratio * curve.imfp,
-                    uncertainty=ratio * np.hypot(np.asarray(curve.uncertainty), added),
-                    basis=f"the curve of {name}, scaled by {formula}",
-                )
-                break
+        if apart <= NEAR and stored.has_curve(name):
+            host = materials.material(name)
+            usable = (f for f in _ranked(host.kind) if by_formula(f, material, _PROBE).in_range[0])
+            if formula := next(usable, None):
+                yield partial(_borrowed, material, host, formula, apart)
+
+
+def _borrowed(material: Material, host: Material, formula: str, apart: float, energies: Array) -> Estimate:
+    """The host's curve, scaled by the formula to a material that differs in a share `apart` of the atoms."""
+    scaled_at = np.clip(energies, 200, stored.GRID[-1])
+    here, there = (by_formula(formula, solid, scaled_at).imfp for solid in (material, host))
+    ratio, curve = here / there, _stored(host, energies)
+    added = DEVIATIONS * np.hypot(SCALING_ERROR * np.log(ratio), apart) * curve.imfp
+    return replace(
+        curve,
+        imfp=ratio * curve.imfp,
+        uncertainty=ratio * np.hypot(np.asarray(curve.uncertainty), added),
+        basis=f"the curve of {host.name}, scaled by {formula}",
+    )
 
 
 def _best_formula(material: Material, energies: Array) -> Estimate:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.imfp import computed, coverage, error, formula, published_curves, values
 from formulab.imfp import catalogue, estimates, example, material, mean_free_path, recommended
 
 ENERGIES = np.geomspace(50, 2e5, 40)
@@ -54,3 +55,28 @@ def test_below_the_formulas_the_process_answers_if_it_can():
     unknown = recommended(material("ZnGa2O4", density=6.15, gap=4.6), [20, 1000])
     assert np.isnan(unknown.imfp[0])
     assert "needs Ei" in unknown.remark
+
+
+@pytest.mark.parametrize("gap", [2, None])
+def test_a_value_does_not_depend_on_the_other_energies(gap):
+    solid = material("C6H6", density=1.3, gap=gap)
+    energies = [60, 1000, 5000]
+    alone = [recommended(solid, energy).imfp[0] for energy in energies]
+    assert recommended(solid, energies).imfp == pytest.approx(alone)
+
+
+@pytest.mark.parametrize(("low", "high", "most"), [(200, 2e5, 0.035), (50, 199.9, 0.06)])
+def test_the_computed_curves_are_near_the_published_ones(reference, low, high, most):
+    curves = published_curves()
+    paths = values(curves, computed)
+    assert error(curves[paths.notna() & curves["E [eV]"].between(low, high)], paths) < most
+
+
+def test_our_formula_beats_the_others_on_the_published_organics(reference):
+    curves = published_curves().query("formula.notna() and material != 'water' and `E [eV]` >= 200")
+    ours, *others = (error(curves, values(curves, formula(name))) for name in ("formulab", "jtp", "tpp-2m"))
+    assert ours < min(others)
+
+
+def test_the_interval_holds_about_nine_in_ten_published_values(reference):
+    assert 0.8 <= coverage(published_curves()) <= 0.97

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from formulab import discover
@@ -12,7 +14,7 @@ def search(table):
 
 @pytest.fixture(scope="module")
 def table():
-    return example.table(example.training_curves())
+    return example.training_table()
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +39,9 @@ def test_the_built_in_formula_beats_the_published_ones_in_both_ranges(rival, tab
 def test_the_last_bits_of_the_table_do_not_choose_the_formula(found, table):
     """Processors differ by as much in their sums."""
     assert search(table.assign(**{TARGET: table[TARGET] * (1 - 7e-14)})).text() == found.text()
+
+
+def test_the_built_in_formula_has_no_more_constants_than_jtp():
+    """Every number in its slots counts, exponents too."""
+    slots = BUILT_IN["formulab"]().text().partition("beta =")[2].partition("alpha =")[0]
+    assert 5 < len(re.findall(r"(?<![\w.])\d+(?:[./]\d+)?(?:e-?\d+)?", slots)) <= 12
