@@ -30,7 +30,10 @@ def recommend(material: Material, energies: Array) -> Estimate:
     if stored.has_curve(material.name) and material == materials.material(material.name):
         best = _stored(material, energies)
     else:
-        methods = [*_borrowings(material), partial(_best_formula, material)]
+        methods: list[Callable[[Array], Estimate]] = [
+            *_borrowings(material),
+            partial(_best_formula, material),
+        ]
         best = min(methods, key=lambda method: _doubt(method(_PROBE)))(energies)
     is_open = (energies < LOWEST) & ~best.in_range
     return (
