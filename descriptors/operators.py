@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 
 class Spellings(NamedTuple):
-    """A function's name in each language. `python` names a ufunc of `np`, or of scipy's `special`."""
+    """A function's name in each language. `python` is a ufunc of `np` or of scipy's `special`.
+
+    A spelling with `{}` is a whole call, with its argument there.
+    """
 
     python: str
     c: str = ""
@@ -102,10 +105,12 @@ class Operator:
     @cached_property
     def numeric(self) -> Callable[..., Array]:
         """The form on arrays. A spelled function is its ufunc, so that predicting needs no sympy."""
-        if self.spellings:
+        if self.spellings and self is not STEP:
             module, name = self.spellings.python.split(".")
             ufunc = getattr(np if module == "np" else import_module("scipy.special"), name)
             return ufunc if self.arity else partial(np.positive, ufunc)
+        if self is STEP:
+            return lambda x, out=None: np.heaviside(x, 0.0, out=out)
         # Importing scipy is slow, and only a user's operator can need it.
         in_numpy = OPERATORS.get(self.name) is self or self.exponent is not None
         return _sympy().lambdify(self.symbols, self.expr, [np] if in_numpy else ["scipy", "numpy"])
@@ -156,6 +161,9 @@ def _power(exponent: Fraction) -> Operator:
     # Each digit of an exponent costs ln 10.
     price = 0.7 + 1.5 * math.log(max(1.0, abs(float(exponent)))) + math.log(exponent.denominator)
     price += 0.4 * (exponent < 0) + 0.4 * (exponent.denominator > 1)
+    # Sixths, sevenths and such as 8/3 or 11/4 are rarer than decimals.
+    is_decimal = exponent.denominator in (1, 2, 5) or exponent.denominator >= 10
+    price += 2.5 * (not is_decimal and (exponent.denominator > 4 or abs(exponent.numerator) > 5))
     return Operator(
         f"^{exponent}",
         lambda x: x**rational,
@@ -239,6 +247,15 @@ _function("gamma", r"special.gamma tgamma GAMMA \Gamma", price=4.0)
 ABS = _add("abs", lambda x: _sympy().Abs(x), _first, "alike", "np.abs fabs ABS")
 _add("min", lambda a, b: _sympy().Min(a, b), _first, "alike", r"np.minimum formulab_min MIN \min", price=4.0)
 _add("max", lambda a, b: _sympy().Max(a, b), _first, "alike", r"np.maximum formulab_max MAX \max", price=4.0)
+STEP = _add(
+    "step",
+    lambda x: _sympy().Heaviside(x, 0),
+    _pure,
+    "any",
+    r"np.heaviside({},0) formulab_step IF({}>0,1,0) \Theta",
+    price=5.0,
+    aliases=("heaviside",),
+)
 
 # What a formula, its file and the fitter are made of. The rest are shorthands for pools.
 FUNCTIONS = dict(OPERATORS)

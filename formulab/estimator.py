@@ -20,8 +20,6 @@ from descriptors.arrays import Array
 
 from .dataset import Dataset
 from .errors import TableError
-from .fitting.finish import to_formula
-from .fitting.loss import LOSSES
 from .fitting.prototype import Prototype
 from .job import mentions, with_settings
 from .selection import select
@@ -72,8 +70,9 @@ class FormulaEstimator(BaseEstimator):
         """
         data, settings = self.job(X, y, groups, sample_weight, sigma)
         self.roles_ = {name: role.name for name, role in data.roles.items()}
-        selection, loss = select(data, settings), LOSSES[settings.loss]
-        self.formulas_ = {size: to_formula(model, data, loss) for size, model in selection.by_size.items()}
+        selection = select(data, settings)
+        self.formulas_ = {size: selection.formula(model) for size, model in selection.by_size.items()}
+        self.noise_ = selection.noise.name
         self.formula_ = self.formulas_[selection.size]
         self.n_candidates_ = selection.candidates
         frame = input_frame(X)
@@ -123,6 +122,7 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         roles_: What each column was taken for.
         formula_: The recommended `Formula`.
         formulas_: The best formula for each number of terms.
+        noise_: The kind of noise that was found or assumed, in words.
         n_candidates_: How many descriptors the search weighed.
     """
 
@@ -131,7 +131,7 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         max_terms: int | None = None,
         depth: int | None = None,
         method: str = "subset",
-        loss: str = "absolute",
+        loss: str = "auto",
         complexity_penalty: float | None = None,
         max_seconds: float | None = None,
         n_jobs: int | None = None,

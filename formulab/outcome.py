@@ -6,7 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from descriptors.arrays import Array
+
+from .dataset import Dataset
+from .fitting.finish import to_formula
 from .fitting.model import Model, Models, each
+from .formula.formula import Formula
+from .judging.noise import Noise
+from .judging.rivals import Doubt
 
 # Called with the name of a step and the share of it that is done.
 Progress: TypeAlias = Callable[[str, float], None]
@@ -22,11 +29,17 @@ class Selection:
         candidates: How many descriptors it weighed.
         interrupted: The time limit or Ctrl-C ended the search early.
         long_form: The LASSO's model before it was shortened.
+        rows: Those that the models were fitted to, with the weights that the noise gives them.
+        misprints: The positions of the rows that are not among them.
     """
 
     best: Models
     by_size: dict[int, Models]
     candidates: int
+    rows: Dataset
+    noise: Noise
+    misprints: Array
+    doubt: Doubt
     interrupted: bool = False
     long_form: Model | None = None
 
@@ -34,3 +47,7 @@ class Selection:
     def size(self) -> int:
         """The number of terms of the recommended model."""
         return each(self.best)[0].size
+
+    def formula(self, models: Models) -> Formula:
+        """One of the models, as it is printed."""
+        return to_formula(models, self.rows, self.noise.loss)

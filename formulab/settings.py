@@ -12,7 +12,7 @@ from descriptors import Descriptor, Operator, variable
 
 from .dataset import Dataset
 from .errors import FormulabError, LimitError
-from .fitting.loss import LOSSES
+from .fitting.loss import LOSSES, Loss
 from .fitting.prototype import Prototype
 from .formula.parser import parse_descriptor
 from .tuning import TUNING
@@ -29,7 +29,7 @@ class Settings:
         max_terms: The most descriptors in all slots together. Intercepts are not counted.
         depth: The most layers of operators in a descriptor.
         method: "subset" or "lasso".
-        loss: The name of one of `LOSSES`, such as "absolute" or "relative".
+        loss: "auto" finds the noise; "robust" is for additive noise with heavy tails; or one of `LOSSES`.
         complexity_penalty: Scales the price of complexity. 0 asks for the plain best fit.
         max_seconds: After this long, the search returns the best so far.
         n_jobs: Cores to use. The result does not depend on it.
@@ -45,7 +45,7 @@ class Settings:
     max_terms: int | None = None
     depth: int | None = None
     method: str = "subset"
-    loss: str = "absolute"
+    loss: str = "auto"
     complexity_penalty: float | None = None
     max_seconds: float | None = None
     n_jobs: int | None = None
@@ -80,12 +80,22 @@ class Settings:
         return TUNING.penalty if self.complexity_penalty is None else self.complexity_penalty
 
     @property
+    def first_loss(self) -> Loss:
+        """The loss of a search before anything is known of the noise."""
+        return LOSSES.get(self.loss, LOSSES["absolute"])
+
+    @property
+    def is_curve_fit(self) -> bool:
+        """Whether the user gave the whole form, and only its constants are sought."""
+        return self.prototype is not None and self.max_terms == 0
+
+    @property
     def asked_for(self) -> set[str]:
         """The columns that the user's forced terms and own descriptors read."""
         return {name for descriptor in (*self.force, *self.descriptors) for name in descriptor.names}
 
     def __post_init__(self) -> None:
-        for name, choices in (("method", ("subset", "lasso")), ("loss", tuple(LOSSES))):
+        for name, choices in (("method", ("subset", "lasso")), ("loss", ("auto", *LOSSES, "robust"))):
             if getattr(self, name) not in choices:
                 raise FormulabError(f"{name} must be {' or '.join(choices)}, not {getattr(self, name)!r}")
         _check("the number of terms", self.max_terms, Integral, MAX_TERMS)

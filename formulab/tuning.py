@@ -10,7 +10,7 @@ from dataclasses import dataclass
 class Tuning:
     # Prices.
     # The best of N useless descriptors gains about ln N, but they are correlated and so amount to fewer.
-    penalty: float = 0.8
+    penalty: float = 0.65
     # A term's coefficient, and the doubt that there is any such term.
     term: float = 1.5
     # A fitted constant inside a term, which can bend it in more ways than a coefficient can.
@@ -20,10 +20,22 @@ class Tuning:
     # In the exponential shape it prints as a power with a fitted exponent, and anything else inside an exp.
     free_exponent: float = 1.5
     exponentiated: float = 3.0
+    # What a formula saves by being one shape of the catalogue, whose constants mean something.
+    known_shape: float = 4.0
     # A function inside a function is hard to read, and wild outside the data.
     nesting: float = 4.0
+    # exp(x) and x + y of bare columns hold in one choice of units alone, as if a constant happened to be 1.
+    coincidence: float = 2.5
+    # A kink, an odd exponent or a nested function costs this, and must also cut the error by this share.
+    blemish: float = 2.5
+    blemish_share: float = 0.015
+    # Beyond the price that reads at a glance, each further nat must cut the error by this share.
+    readable: float = 50.0
+    verbosity: float = 0.0005
+    # The same for each factor of e by which a formula runs away, a little beyond the data.
+    blow_up: float = 0.1
     # The doubt that the inputs say anything at all, which the constant gets as a head start.
-    any_term: float = 2.0
+    any_term: float = 5.0
     # With no penalty, this share of the price still makes the simpler of two equal fits win.
     tie_break: float = 1e-3
     # A term with a pole near the data must divide the error by this, as a true law does.
@@ -36,6 +48,8 @@ class Tuning:
     group_discount: float = 1 / 3
     # Among few groups chance gains more, so what costs more than this simple trend counts twice.
     simple_trend: float = 6.0
+    # The doubt that anything tells the groups apart, for a formula that does nothing else.
+    any_trend: float = 6.0
     # About this many of a table's rows or groups lie as far out as the probes do.
     outlying_blocks: int = 12
     # An error below this share of the target may be the table's rounding, and fitting it earns this share.
@@ -43,10 +57,24 @@ class Tuning:
     rounding_gain: float = 0.06
     # A formula that leaves this share of a constant's error is exact, up to the digits of a table.
     exact: float = 1e-5
+    # An exact formula with more fitted numbers than this is no law.
+    law_numbers: int = 7
     # How far a number may be from its fitted value where the data say nothing, in its natural size.
     prior_width: float = 3.0
     # Beyond this a power is an exponential in disguise.
     largest_exponent: float = 16.0
+
+    # Noise other than additive must gain this for each thing that it assumes.
+    noise: float = 2.5
+
+    # Rivals. Prices are rough, so a weight falls by e for this many nats; below the least odds it is dropped.
+    temperature: float = 1.0
+    least_odds: float = 0.003
+    rivals: int = 7
+    # Formulas that nowhere differ by this share of the median residual are one form. Beside the rows they
+    # may also differ by a share of their distance from the middle.
+    alike: float = 0.5
+    alike_beyond: float = 0.02
 
     # Rows. More than these no longer change which short formula is best.
     search_rows: int = 2000
@@ -71,10 +99,34 @@ class Tuning:
     # Descriptors times rows that are stored and swept, by default and when a depth is asked for.
     stored: float = 1e7
     swept: float = 4e7
+    swept_deep: float = 5e8
+    small_tree_steps: int = 5
+    small_tree_inputs: int = 8
     stored_on_request: float = 1.5e8
     swept_on_request: float = 1.2e11
     # With fewer inputs than this, one round reaches as far as a second on the inputs that were used.
     wide: int = 20
+
+    # General trees.
+    tree_rows: int = 400
+    # Rows times the quantities that shapes are taken of.
+    shape_values: int = 1600
+    # How many shapes are fitted as the whole formula, and how many of the front's formulas are edited.
+    shapes_outright: int = 40
+    seeds: int = 4
+    # A structure is fitted from this many starts.
+    tries: int = 3
+    # No one reads a formula of more.
+    most_constants: int = 11
+    # How many sketches are edited, and how many in a row may bring nothing; more where the rows can tell.
+    edits: tuple[int, int] = (30, 8)
+    long_edits: tuple[int, int] = (60, 16)
+    long_evidence: float = 100.0
+    # This many sketches go to the judge, whose order may differ from a proposer's by this many nats.
+    finalists: int = 10
+    close: float = 10.0
+    # With fewer rows than this for each input, too many forms fit alike for a long search to pay.
+    rows_per_input: int = 8
 
     # Laws. Work is counted in fitted trees, and this many screened candidates count as one.
     screened_per_tree: int = 100

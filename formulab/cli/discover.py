@@ -74,7 +74,9 @@ def discover(
         int | None, option("--depth", "N", "At most this many layers of operators, 0 to 3.")
     ] = None,
     method: Annotated[str | None, option("--method", "subset|lasso", "Default: subset.")] = None,
-    loss: Annotated[str | None, option("--loss", "absolute|relative", "Default: absolute.")] = None,
+    loss: Annotated[
+        str | None, option("--loss", "auto|absolute|relative|robust", "Default: auto, which finds the noise.")
+    ] = None,
     penalty: Annotated[
         float | None, option("--complexity-penalty", "X", "Scales the price of complexity. 0: the best fit.")
     ] = None,

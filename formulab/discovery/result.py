@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..formula.symbolic import term_text
+from ..report.facts import rival_texts, shape_names
 from ..validation.findings import Findings
 from ..validation.scores import Score
 from .files import Saved, save
@@ -34,6 +35,14 @@ class Discovery(Findings):
             "formula": self.formula.text(legend=False),
             "latex": self.formula.latex(),
             "terms": self.size,
+            "length": self.formula.length,
+            "verdict": self.verdict.text,
+            "verdict_kind": self.verdict.kind,
+            "shapes": shape_names(self),
+            "weight": round(self.formula.weight, 4),
+            "rivals": [{"formula": text, "weight": weight} for weight, text in rival_texts(self.formula)],
+            "noise": self.noise.name,
+            "misprints": self.misprints and {**self.misprints._asdict(), "rows": list(self.misprints.rows)},
             "candidates": self.candidates,
             "metric": self.metric.name,
             **_errors(self.train, validation.score if validation else None),

@@ -7,33 +7,40 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from descriptors.arrays import Array
+from descriptors.tree import inline
 
 from ..dataset import Dataset
 from ..errors import FormulabError
-from ..fitting.finish import to_formula
-from ..fitting.loss import LOSSES, Loss
 from ..fitting.model import each
+from ..fitting.sampling import sample
 from ..formula.formula import Formula
 from ..formula.lettering import assign_symbols
+from ..formula.parts import Rival
+from ..judging.rivals import Doubt
 from ..outcome import Progress, Selection
 from ..parallel.cluster import on_cluster
 from ..parallel.workers import Workers, noting_ctrl_c
-from ..selection import is_vast, select
+from ..search import is_vast
+from ..selection import select
 from ..settings import Settings
 from ..table.names import listing
+from ..tuning import TUNING
 from ..validation.budget import Budget
-from ..validation.calibration import with_intervals
+from ..validation.calibration import with_covariance, with_intervals
 from ..validation.findings import Size
 from ..validation.folds import assign_folds
-from ..validation.heldout import Fold, Validation, nearest_size, tasks
+from ..validation.heldout import Fold, Validation, nearest_size, run_baselines, tasks
+from ..validation.misprints import Misprints
 from ..validation.own import Comparison
-from ..validation.scores import Score, mean_prediction, predictions, score
+from ..validation.scores import Score, mean_prediction, metric_of, predictions, score
 from ..validation.terms import summarise_terms
+from ..validation.verdict import verdict_on
 from .result import Discovery
 
 # A held-out error below this share of the training error says little about the formula that is shown.
@@ -61,14 +68,17 @@ def study(
     progress: Progress | None = None,
 ) -> Discovery:
     """Finds the formula and validates it in `cv` folds. `discover` explains the arguments."""
-    start, loss = time.monotonic(), LOSSES[settings.loss]
+    start = time.monotonic()
     if size is not None and not 0 <= size <= (size if settings.max_terms is None else settings.max_terms):
         raise FormulabError(f"the size must be from 0 to the most terms that the search may use, not {size}")
     folds = assign_folds(data, cv) if cv else None
     symbols = assign_symbols(symbols or {}, symbols or {})[0]
     own_formulas = [compare] if isinstance(compare, str | Formula) else compare
-    comparisons = [Comparison.of(own, data, loss, settings.operators) for own in own_formulas]
+    comparisons = [Comparison.of(own, data, settings.first_loss, settings.operators) for own in own_formulas]
     found = _search(data, settings, folds, progress or (lambda step, share: None))
+    final, loss = found.final, found.final.noise.loss
+    if loss != settings.first_loss:
+        comparisons = [Comparison.of(own, data, loss, settings.operators) for own in own_formulas]
 
     models = {count: each(model) for count, model in sorted(found.final.by_size.items())}
     picked = None if size is None else nearest_size(models, size)
@@ -80,15 +90,19 @@ def study(
         validation = Validation.of(data, loss, folds, found.folds, found.baselines, models, picked)
         comparisons = [own.across(folds, data, loss) for own in comparisons]
     formulas = {
-        number: replace(to_formula(model, data, loss), symbols=tuple(symbols.items()))
+        number: replace(final.formula(model), symbols=tuple(symbols.items()))
         for number, model in models.items()
     }
     sizes = {
-        number: _scored(formula, data, loss, validation.by_size[number] if validation else None)
+        number: _scored(formula, data, final, validation.by_size[number] if validation else None)
         for number, formula in formulas.items()
     }
-    formula, train, _ = _scored(formulas[count], data, loss, validation.score if validation else None)
+    doubt = final.doubt if count == final.size else Doubt()
+    shown = replace(formulas[count], rivals=_rivals(final, doubt))
+    formula, train, heldout = _scored(shown, data, final, validation.score if validation else None)
+    misprints = Misprints.of(final.misprints, data, loss, train, heldout)
     notes = [*found.notes, *_cautions(data, count, train, validation, comparisons)]
+    notes += [misprints.note(metric_of(data, loss))] if misprints else []
     if size is not None and picked != size:
         notes.append(f"The search gave no formula of {size} terms; this one has {picked}.")
     return Discovery(
@@ -104,6 +118,9 @@ def study(
         candidates=found.final.candidates,
         interrupted=found.interrupted,
         seconds=time.monotonic() - start,
+        verdict=verdict_on(formula, doubt, validation, settings.is_curve_fit),
+        noise=final.noise,
+        misprints=misprints,
         notes=tuple(notes),
     )
 
@@ -124,6 +141,8 @@ def _search(data: Dataset, settings: Settings, folds: Array | None, progress: Pr
             progress("Searching", 0.0)
             final = select(data, budget.for_search(settings), progress)
             with suppress(KeyboardInterrupt):
+                if folds is not None and final.noise.loss != settings.first_loss:
+                    workers.replace_last(partial(run_baselines, data, final.noise.loss, folds, budget))
                 if work:
                     workers.finish(stop)
             return _gather(final, workers.futures, pressed.is_set())
@@ -164,15 +183,26 @@ def _refusal(future: Future[Any]) -> str:
     return str(error) if isinstance(error, FormulabError) else ""
 
 
-def _scored(formula: Formula, data: Dataset, loss: Loss, heldout: Score | None) -> Size:
-    train = score(data, loss, predictions(formula, data), mean_prediction(data))
+def _rivals(final: Selection, doubt: Doubt) -> tuple[Rival, ...]:
+    few = replace(final, rows=sample(final.rows, TUNING.search_rows)) if doubt.rivals else final
+    formulas = ((weight, few.formula(model)) for weight, model in doubt.rivals)
+    return tuple(
+        Rival(round(weight, 4), inline(one.outputs[0].tree, one.defined)) for weight, one in formulas
+    )
+
+
+def _scored(formula: Formula, data: Dataset, final: Selection, heldout: Score | None) -> Size:
+    train = score(data, final.noise.loss, predictions(formula, data), mean_prediction(data))
     if heldout and not formula.classes:
         # The folds may have found better formulas than this one, which will not beat its own training error.
         worse = [[train.by_target[name] > error] for name, error in heldout.by_target.items()]
         predicted = np.where(worse, train.predicted, heldout.predicted)
         # With no held-out prediction that is defined there is no interval, and a note names the rows.
         with suppress(FormulabError):
-            formula = with_intervals(formula, data, predicted, relative=loss.is_relative)
+            kept = np.setdiff1d(np.arange(len(data)), final.misprints)
+            formula = with_intervals(formula, data.take(kept), predicted[:, kept], final.noise)
+            if len(data.targets) == 1:
+                formula = with_covariance(formula, final.rows, final.doubt.dependence)
     return Size(formula, train, heldout)
 
 

@@ -56,10 +56,18 @@ def _generated(statements: Callable[[int, operators.Operator], dict[int, str]]) 
     return scope["run"]
 
 
-def _values(code: int, operator: operators.Operator) -> dict[int, str]:
+def _code(expr: Any) -> str:
     import sympy
 
-    return {code: f"v[at, i] = {sympy.pycode(operator.expr)}"}
+    expr = expr.replace(sympy.Heaviside, lambda x, *_: sympy.Piecewise((1.0, x > 0), (0.0, True)))
+    # The math module has no digamma.
+    digamma = sympy.Lambda(x := sympy.Dummy(), (sympy.loggamma(x + 1e-5) - sympy.loggamma(x - 1e-5)) / 2e-5)
+    expr = expr.replace(sympy.polygamma, lambda _, x: digamma(x))
+    return sympy.pycode(expr.replace(sympy.DiracDelta, lambda *_: 0))
+
+
+def _values(code: int, operator: operators.Operator) -> dict[int, str]:
+    return {code: f"v[at, i] = {_code(operator.expr)}"}
 
 
 def _derivatives(code: int, operator: operators.Operator) -> dict[int, str]:
@@ -68,12 +76,7 @@ def _derivatives(code: int, operator: operators.Operator) -> dict[int, str]:
     statements = {}
     for side, symbol in enumerate(operator.symbols):
         slope = operator.expr.diff(symbol).xreplace({operator.expr: sympy.Symbol("r")})
-        slope = slope.replace(sympy.Heaviside, lambda x, *_: (1 + sympy.sign(x)) / 2)
-        # The math module has no digamma.
-        slope = slope.replace(
-            sympy.polygamma, lambda _, x: (sympy.loggamma(x + 1e-5) - sympy.loggamma(x - 1e-5)) / 2e-5
-        )
-        statements[2 * code + side] = f"bar[{'ab'[side]}, i] += bar[at, i] * ({sympy.pycode(slope)})"
+        statements[2 * code + side] = f"bar[{'ab'[side]}, i] += bar[at, i] * ({_code(slope)})"
     return statements
 
 
@@ -222,8 +225,8 @@ def _hold(factors: Array, k: int, side: int) -> None:
 
 
 @_inner
-def _sweep(problem: Any, numbers: Array, wanted: Array, factors: Array, with_jacobian: bool) -> float:
-    """The cost at `numbers`. `wanted` are the registers that are out of date."""
+def _sweep(problem: Any, numbers: Array, wanted: Array, factors: Array) -> float:
+    """The cost at `numbers`; and the QR `factors`, if it has any. `wanted` are the outdated registers."""
     tape, table, bounds, free, moving, v, bar, block = problem
     cost, count = 0.0, len(free)
     for label in range(len(bounds) - 1):
@@ -231,7 +234,7 @@ def _sweep(problem: Any, numbers: Array, wanted: Array, factors: Array, with_jac
             rows = min(_BLOCK, bounds[label + 1] - first)
             _forward(tape, table, numbers[label], first, rows, wanted, v)
             cost += _dot(v, len(tape) - 1, len(tape) - 1, rows)
-            if with_jacobian:
+            if len(factors):
                 _backward(tape, rows, moving, v, bar)
                 for i in range(rows):
                     block[count, i] = v[len(tape) - 1, i]
@@ -271,15 +274,16 @@ def minimise(
     changed, fresh = (moving, none) if labels == 1 and table.shape[1] <= _BLOCK else (every, every)
     factors, work = np.empty((labels, count + 1, count + 1)), np.empty((labels + 2, count + 1, count + 1))
     step, sizes, results = np.empty((labels, count)), np.empty((labels, count)), np.zeros((len(starts), 2))
+    no_factors = np.empty((0, 0, 0))
     # Directions weaker than this are left alone: a step along them would follow the rounding.
     least = min(max(1e-6 * tolerance, 1e-18), 1e-11)
     for start in range(len(starts)):
         numbers, trial = starts[start], starts[start].copy()
-        cost, radius, damping = _sweep(problem, numbers, every, factors, False), np.inf, least
+        cost, radius, damping = _sweep(problem, numbers, every, no_factors), np.inf, least
         sizes.fill(0.0)
         for _ in range(steps if cost < np.inf else 0):
             factors.fill(0.0)
-            _sweep(problem, numbers, fresh, factors, True)
+            _sweep(problem, numbers, fresh, factors)
             _rescale(factors, own, sizes)
             for j in range(own, count):
                 value = numbers[0, tape[free[j], 1]]
@@ -297,10 +301,11 @@ def minimise(
                         value = min(max(numbers[label, at] + step[label, j], limits[0, j]), limits[1, j])
                         trial[label, at], step[label, j] = value, value - numbers[label, at]
                         moved |= abs(step[label, j]) > 1e-15 * abs(value)
-                if not moved or damping >= 1e30:
+                # A step whose length overflows could never shrink the radius.
+                if not (moved and damping < 1e30 and 0 < length < np.inf):
                     break
                 promised = abs(_promise(factors, step))
-                trial_cost = _sweep(problem, trial, changed, factors, False)
+                trial_cost = _sweep(problem, trial, changed, no_factors)
                 quality = (cost - trial_cost) / promised if trial_cost < cost else -1.0
                 if quality < 0.25:
                     radius = length / (2 if quality > 0 else 4)

@@ -34,7 +34,7 @@ def to_formula(model: Model | Sequence[Model], data: Dataset, loss: Loss) -> For
     For a target of labels, the models give logits: one for the second of two classes, or one for each class.
     """
     models = [with_round_references(one) for one in ([model] if isinstance(model, Model) else model)]
-    writer, target = Writer(data), data.targets[0]
+    writer, target = Writer(data, models), data.targets[0]
     if target.classes:
         titles = ["score"] if len(models) == 1 else [f"score_{label}" for label in target.classes]
         outputs = [

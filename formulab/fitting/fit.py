@@ -15,7 +15,7 @@ from .model import Model, Term, term_values
 from .objective import Objective, slot_fit, tangent
 from .prototype import Prototype
 from .solver import solve_linear
-from .starts import best_constants
+from .starts import best_constants, is_periodic
 
 
 def fit(
@@ -74,7 +74,12 @@ class _LinearFits:
             yield [self.step_from(slots), self.imitate(slots)]
         elif start is not None:
             yield [np.asarray(start, dtype=float)]
-        if prototype.starts == (None,) and (solved := self.solved_slot()) is not None:
+        # A wave takes each value many times, so it cannot be solved for its slot.
+        if (
+            prototype.starts == (None,)
+            and not is_periodic(prototype)
+            and (solved := self.solved_slot()) is not None
+        ):
             yield [self.step_from(solved), self.imitate(np.sort(solved)[:, len(data) // 2])]
         if (constants := best_constants(*self._job)) is not None:
             yield [self.imitate(constants), self.step_from(constants)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -21,12 +22,17 @@ def is_fitted(part: Node) -> bool:
     return isinstance(part, Number) and part.coefficient and not part.label
 
 
-def fitted_parts(descriptor: Descriptor) -> list[Node]:
-    return list(dict.fromkeys(filter(is_fitted, walk(descriptor))))
+def fitted_parts(descriptor: Descriptor) -> list[Number | Fraction]:
+    """Its fitted constants and odd exponents, each once."""
+    return list(dict.fromkeys(map(_number, filter(is_fitted, walk(descriptor)))))  # type: ignore[arg-type]
+
+
+def _number(node: Node) -> Node | Fraction:
+    return (node.operator.exponent or node) if isinstance(node, Call) else node
 
 
 class InnerNumbers:
-    """Equal constants within one descriptor are one number.
+    """Equal constants or exponents within one descriptor are one number.
 
     Attributes:
         names: What each number is called in the trees that `lifted` gives. No column has such a name.
@@ -36,16 +42,16 @@ class InnerNumbers:
     def __init__(self, descriptors: Sequence[Descriptor]) -> None:
         self._descriptors = descriptors
         keys = [(at, part) for at, descriptor in enumerate(descriptors) for part in fitted_parts(descriptor)]
-        self._positions = {key: position for position, key in enumerate(keys)}
+        self._positions: dict[object, int] = {key: position for position, key in enumerate(keys)}
         self.names = [f"\0inner{position}" for position in range(len(keys))]
         self.is_constant = np.array([isinstance(part, Number) for _, part in keys], dtype=bool)
-        self.values = np.array([_value(part) for _, part in keys])
+        self.values = np.array([part.value if isinstance(part, Number) else float(part) for _, part in keys])
 
     def lifted(self, at: int, part: Node | None = None) -> Node:
         """Descriptor `at`, or a part of it, written out with a name in place of each number."""
 
         def lift(node: Node) -> Node:
-            position = self._positions.get((at, node))
+            position = self._positions.get((at, _number(node)))
             if not isinstance(node, Call):
                 return node if position is None else Name(self.names[position])
             arguments = tuple(map(lift, node.arguments))
@@ -65,7 +71,3 @@ class InnerNumbers:
             return replace(leaf, value=float(values[position]), error=error)
 
         return map_leaves(self._descriptors[at] if part is None else part, moved)
-
-
-def _value(part: Node) -> float:
-    return part.value if isinstance(part, Number) else float(part.operator.exponent)  # type: ignore[attr-defined]

@@ -235,3 +235,4 @@ def _shape(prototype: Prototype, target: Unit | None) -> Converted:
 
 PLAIN = Prototype(Name("slot"), ("slot",), (None,), converted=True)
 EXPONENTIAL = Prototype(call("exp", Name("slot")), ("slot",), (None,), converted=True)
+RECIPROCAL = Prototype(call("/", Number(1.0), Name("slot")), ("slot",), (None,), converted=True)

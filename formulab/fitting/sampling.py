@@ -66,5 +66,8 @@ def distinct(data: Dataset) -> Dataset:
         key += share * np.unique(column, return_inverse=True)[1]
     if data.groups is not None:
         key += np.pi * data.blocks
+    elif data.replicates is None:
+        # Such rows are held out one by one, as on a small grid of levels, where copies arise by themselves.
+        return data.take(np.argsort(key, kind="stable"))
     _, first, copies = np.unique(key, return_index=True, return_inverse=True)
     return replace(data.take(first), weights=np.bincount(copies, data.weights))

@@ -122,6 +122,15 @@ class Fit:
         costs = self._minimise(numbers, free, steps, tolerance)[:, 0]
         return numbers[:, 0, : self._shared], costs
 
+    def unsigned(self, values: Array) -> Array:
+        """With a plus wherever the sign does not matter, as for a width that is squared."""
+        self.values = values
+        cost = self.cost
+        for at in np.flatnonzero(values < 0):
+            self.values = turned = np.where(np.arange(len(values)) == at, -values, values)
+            values = turned if abs(self.cost - cost) <= 1e-9 * cost else values
+        return values
+
     def covariance(self, free: Array, variance: float, prior: Array | float) -> Array:
         """That of the shared constants: (JᵀJ/variance + 1/prior²)⁻¹ among the `free` ones, else zero."""
         widths = np.broadcast_to(prior, free.shape)[free]

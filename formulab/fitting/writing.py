@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import sympy
@@ -10,13 +11,14 @@ import sympy
 from descriptors.arrays import Array
 from descriptors.quantity import Quantity
 from descriptors.tree import ONE, Name, Node, Number, call, inline, map_leaves
-from descriptors.units import Unit
+from descriptors.units import DIMENSIONLESS, Unit
 
 from ..dataset import Dataset
 from ..formula.arithmetic import operands, product, total
 from ..formula.dimensions import from_absolute
 from ..formula.parts import Equation, unused
 from ..formula.symbolic import as_number, from_sympy
+from .folding import folded, worth_naming
 from .model import Model
 from .prototype import EXPONENTIAL, PLAIN
 
@@ -25,17 +27,25 @@ class Writer:
     """Collects the definitions and terms of one formula, which may have several outputs.
 
     Attributes:
-        definitions: A user's slots, then their prototype's definitions and any named constants.
+        definitions: A dimensionless group, a user's slots and definitions, and any named constants.
         terms: The tree of each descriptor.
     """
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, models: Sequence[Model]) -> None:
         self.taken = {*data.columns, *(target.name for target in data.targets)}
         self.definitions: list[Equation] = []
         self.terms: list[Node] = []
         self._constants: dict[Quantity, Name] = {}
         offsets = {unit.offset for unit in data.units.values()}
         self._zeros = {Quantity(offset, Unit.of(K=1)) for offset in offsets if offset}
+        self._group: tuple[sympy.Expr, sympy.Symbol] | None = None
+        terms = list(dict.fromkeys(term.descriptor for model in models for term in model.terms))
+        used = [one for one in data.variables if any(one.names <= term.names for term in terms)]
+        positive = [one for one in used if data.columns[one.name].min() > 0 and not one.column_unit.offset]
+        if group := worth_naming(positive, [term.form for term in terms]):
+            name, unit = self.claim("Pi"), DIMENSIONLESS if group.unit.scale == 1 else group.unit
+            self.definitions.append(Equation(name, unit, self._tree(group.form)))
+            self._group = group.form, sympy.Symbol(name, positive=True)
 
     def claim(self, name: str) -> str:
         """A name that nothing else in the formula has."""
@@ -109,7 +119,18 @@ class Writer:
         return inline(merged, {mark: self._sum(slots[name]) for name, mark in apart.items()})
 
     def _tree(self, expr: sympy.Expr) -> Node:
-        return from_sympy(expr, self._constant)
+        expr = expr.replace(_is_idle_reference, lambda _: sympy.S.One)
+        expr = expr.replace(_divides_by_negative, lambda part: -1 / _moved(part.base, -part.base.value))
+        expr = expr.replace(lambda part: part.is_Add and self._zeros & set(part.args), self._with_one_offset)
+        return from_sympy(folded(expr, *self._group) if self._group else expr, self._constant)
+
+    def _with_one_offset(self, total: sympy.Expr) -> sympy.Expr:
+        """T + 273.15 - 300, for T in Celsius, as T - 26.85."""
+        zero = next(part for part in total.args if part in self._zeros)
+        for sign, level in (part.as_coeff_Mul() for part in total.args if part != zero):
+            if isinstance(level, Quantity) and level.unit == zero.unit and abs(sign) == 1 and not level.label:
+                return total - zero - sign * level + _moved(level, round(zero.value + sign * level.value, 9))
+        return total
 
     def _constant(self, quantity: Quantity) -> Node:
         if quantity in self._zeros:
@@ -121,6 +142,21 @@ class Writer:
             self._constants[quantity] = Name(self.claim(quantity.label))
             self.definitions.append(Equation(self._constants[quantity].name, quantity.unit, number))
         return self._constants[quantity]
+
+
+def _is_idle_reference(part: sympy.Expr) -> bool:
+    """A unit such as Hz s, in which a pure number is measured."""
+    is_unit = isinstance(part, Quantity) and part.value == 1 and part.error is None and not part.label
+    return is_unit and not part.unit.dimension and part.unit.scale == 1
+
+
+def _divides_by_negative(part: sympy.Expr) -> bool:
+    is_division = part.is_Pow and part.exp == -1 and isinstance(part.base, Quantity)
+    return is_division and part.base.value < 0 and not part.base.label
+
+
+def _moved(quantity: Quantity, value: float) -> Quantity:
+    return Quantity(value, quantity.unit, error=quantity.error)
 
 
 def _in_own_unit(tree: Node, unit: Unit) -> Node:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import sympy
 
-from descriptors.operators import ADD, DISTANCE, EXP, LOG, MULTIPLY, SUBTRACT
+from descriptors.operators import ADD, DISTANCE, MULTIPLY, POWER, SUBTRACT
 from descriptors.tree import Call, Descriptor, Name, Node, Number, as_descriptor, constant, walk
 
 from ..errors import LimitError
@@ -28,7 +28,7 @@ def bound(tree: Node, columns: Mapping[str, Descriptor]) -> Descriptor:
                 return columns[name]
             case Number(value, unit):
                 whole = value.is_integer() and abs(value) <= 1000 and not unit.powers
-                return node if whole else constant(value, unit)
+                return node if whole or node.coefficient or not value else constant(value, unit)
             case Call("+" | "*" as function, (first, *rest)):
                 result = build(first)
                 for argument in rest:
@@ -40,7 +40,7 @@ def bound(tree: Node, columns: Mapping[str, Descriptor]) -> Descriptor:
                 fixed = constant_value(exponent)
                 if fixed is not None and not abs(fixed) <= MAX_EXPONENT:
                     raise LimitError(f"the exponent {fixed:g} is past the limit of {MAX_EXPONENT}")
-                return EXP(build(exponent) * LOG(build(base))) if fixed is None else build(base) ** fixed
+                return POWER(build(base), build(exponent)) if fixed is None else build(base) ** fixed
             case Call("abs", (Call("+", (first, second)),)) if signed(second)[0]:
                 return DISTANCE(build(first), build(signed(second)[1]))
             case Call("pi"):

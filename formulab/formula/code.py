@@ -27,11 +27,12 @@ _C_WORDS = {
     *(function.spellings.c for function in FUNCTIONS.values() if function.spellings),
 }
 _C_MACRO = re.compile(r"FP_|HUGE|MATH_|M_(?:E|PI|LN\d|LOG\d|SQRT\d|[12]_)")
-# fmin and fmax return the other argument for a NaN. The guard lets several exports share a file.
+# fmin, fmax and a comparison would drop a NaN. The guard lets several exports share a file.
 _C_EXTREMES = """#ifndef FORMULAB_EXTREMES
 #define FORMULAB_EXTREMES
 static inline double formulab_min(double a, double b) { return isnan(a) || a < b ? a : b; }
 static inline double formulab_max(double a, double b) { return isnan(a) || a > b ? a : b; }
+static inline double formulab_step(double x) { return isnan(x) ? x : x > 0; }
 #endif
 """
 
@@ -48,7 +49,10 @@ class CodePrinter(Printer):
         return f"{text}.0" if text.isdigit() else text, ATOM
 
     def function(self, name: str, arguments: tuple[Node, ...]) -> Printed:
-        return super().function(getattr(FUNCTIONS[name].spellings, self.language), arguments)
+        spelled = getattr(FUNCTIONS[name].spellings, self.language)
+        if "{}" in spelled:
+            return spelled.format(*map(self, arguments)), ATOM
+        return super().function(spelled, arguments)
 
 
 class PythonPrinter(CodePrinter):
@@ -182,6 +186,6 @@ def c_source(formula: Equations, name: str | None) -> str:
         kind = "double"
         body.append(f"return {results[0]};")
     head = f"{kind} {_function_name(formula, name, _C_WORDS)}({', '.join(arguments) or 'void'})"
-    helpers = [_C_EXTREMES] * any("formulab_m" in line for line in body)
+    helpers = [_C_EXTREMES] * any("formulab_" in line for line in body)
     lines = ["#include <math.h>", "", *helpers, *(f"// {comment}" for comment in comments), head, "{"]
     return "\n".join([*lines, *(f"    {line}" for line in body), "}", ""])

@@ -18,6 +18,7 @@ from descriptors.units import Unit
 from ..errors import FormulabError
 from ..table.match import match_columns
 from . import code, domain, excel, latex, text
+from .doubt import doubt
 from .intervals import Calibration
 from .parts import Equations
 from .program import Program
@@ -138,17 +139,18 @@ class Formula(Equations):
     def calibrated(self, true: Array, predicted: Array, relative: bool = False) -> Formula:
         """This formula with intervals, from held-out predictions that are shaped as `predict` gives them."""
         sides = [np.asarray(side, dtype=float).reshape(-1, len(self.outputs)).T for side in (true, predicted)]
-        cases = zip(*sides, self.outputs, strict=True)
-        return replace(
-            self, calibrations=tuple(Calibration.of(a, b, out.unit, relative) for a, b, out in cases)
-        )
+        blank, cases = Calibration((), relative), zip(*sides, self.outputs, strict=True)
+        found = [blank.with_errors(blank.misses(a, b, out.unit)[np.isfinite(a)]) for a, b, out in cases]
+        return replace(self, calibrations=tuple(found))
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Array, Array]:
-        """The bounds that held that share of the held-out rows; wider, if there were too few to tell."""
+        """The bounds that held that share of the held-out rows; wider where the formula is loose."""
         if not self.calibrations:
             raise FormulabError("this formula has no intervals; `discover` and `validate` add them")
-        cases = zip(self.calibrations, self.program.tabulate(*self.read(X)), self.outputs, strict=True)
-        bounds = [calibration.around(values, output.unit, level) for calibration, values, output in cases]
+        table = self.read(X)
+        loose = doubt(self, *table) if len(self.outputs) == 1 else 0.0
+        cases = zip(self.calibrations, self.program.tabulate(*table), self.outputs, strict=True)
+        bounds = [one.around(values, output.unit, level, loose) for one, values, output in cases]
         low, high = bounds[0] if len(bounds) == 1 else np.moveaxis(np.array(bounds), 0, -1)
         return low, high
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
-from descriptors.tree import Node, Number, walk
+from descriptors.tree import Call, Node, Number, walk
 from descriptors.units import Unit
 
 from .intervals import Calibration
@@ -45,6 +45,14 @@ class TermRange:
     high: float
 
 
+@dataclass(frozen=True)
+class Rival:
+    """Another form that fits about as well, as one tree that gives the same output."""
+
+    weight: float
+    tree: Node
+
+
 def unused(name: str, taken: Collection[str]) -> str:
     """`name`, with a number if it is taken."""
     return next(
@@ -64,6 +72,7 @@ class Equations:
         threshold: Above this score, the second of two classes is predicted.
         symbols: The LaTeX of those names that have their own.
         calibrations: One for each output, or none.
+        rivals: What their weights leave of one is this formula's own weight.
     """
 
     outputs: tuple[Equation, ...]
@@ -78,6 +87,7 @@ class Equations:
     symbols: tuple[tuple[str, str], ...] = ()
     source: str = ""
     notes: str = ""
+    rivals: tuple[Rival, ...] = ()
 
     @property
     def name(self) -> str:
@@ -101,6 +111,17 @@ class Equations:
         """The fitted numbers in reading order, each with `value`, `unit` and standard `error`."""
         parts = (part for equation in self.equations for part in walk(equation.tree))
         return tuple(part for part in parts if isinstance(part, Number) and part.coefficient)
+
+    @property
+    def weight(self) -> float:
+        """Among its rivals."""
+        return 1 - sum(rival.weight for rival in self.rivals)
+
+    @property
+    def length(self) -> int:
+        """The number of names, numbers and operations in all its equations."""
+        parts = [part for equation in self.equations for part in walk(equation.tree)]
+        return sum(max(1, len(part.arguments) - 1) if isinstance(part, Call) else 1 for part in parts)
 
     @cached_property
     def program(self) -> Program:

@@ -11,17 +11,19 @@ import msgspec
 from msgspec import Meta, Struct
 
 from descriptors.operators import FUNCTIONS
+from descriptors.symbols import listed
 from descriptors.tree import Call, Name, Node, Number, call, names
 from descriptors.units import Unit
 
 from ..errors import FormulabError, ModelFileError
 from .arithmetic import MAX_NESTING, total
+from .doubt import constants
 from .intervals import Calibration
-from .parts import Equation, Equations, Input, TermRange
+from .parts import Equation, Equations, Input, Rival, TermRange
 from .program import check_trees
 from .text import formula_text
 
-FORMAT, VERSION = "formulab formula", 1
+FORMAT, VERSION = "formulab formula", 2
 
 _Symbol = Annotated[str, Meta(pattern=r"^(10|(?!\d)[\w%‰°.]{1,60})$")]
 _Exponent = Annotated[str, Meta(pattern=r"^-?[0-9]{1,999}(/[1-9][0-9]{0,999})?$")]
@@ -54,6 +56,11 @@ class _Range(Struct):
     high: float
 
 
+class _Rival(Struct):
+    weight: Annotated[float, Meta(gt=0, lt=1)]
+    tree: Any
+
+
 class _File(Struct):
     source: str
     notes: str
@@ -67,6 +74,7 @@ class _File(Struct):
     symbols: dict[str, str]
     term_ranges: list[_Range]
     calibrations: list[Calibration]
+    rivals: list[_Rival] = []
 
 
 def encode(formula: Equations) -> str:
@@ -86,6 +94,7 @@ def encode(formula: Equations) -> str:
         dict(formula.symbols),
         [_Range(_write_tree(term.tree), term.low, term.high) for term in formula.term_ranges],
         list(formula.calibrations),
+        [_Rival(rival.weight, _write_tree(rival.tree)) for rival in formula.rivals],
     )
     head = {"format": FORMAT, "version": VERSION, "text": formula_text(formula, legend=True).split("\n")}
 
@@ -170,7 +179,7 @@ def _read_unit(powers: _Powers) -> Unit:
 
 def _is_known(symbol: str) -> bool:
     try:
-        return Unit.of(**{symbol: 1}).scale > 0
+        return listed(symbol) == symbol or Unit.of(**{symbol: 1}).scale > 0
     except Exception:  # pint raises errors of many kinds, even a bare TypeError.
         return False
 
@@ -192,6 +201,7 @@ def _read(file: _File) -> Equations:
         symbols=tuple(file.symbols.items()),
         source=file.source,
         notes=file.notes,
+        rivals=tuple(Rival(rival.weight, _read_tree(rival.tree)) for rival in file.rivals),
     )
 
 
@@ -209,4 +219,9 @@ def _checked(formula: Equations) -> Equations:
     _require(len(formula.calibrations) in (0, outputs), "its intervals do not match its outputs")
     for errors in (calibration.errors for calibration in formula.calibrations):
         _require(errors and list(errors) == sorted(map(abs, errors)), "its held-out errors are out of order")
+    widths = {len(row) for calibration in formula.calibrations for row in calibration.covariance_root}
+    _require(widths <= {len(constants(formula))}, "its covariance does not match its constants")
+    _require(formula.weight > 0, "its rivals' weights leave nothing for it")
+    for rival in formula.rivals:
+        check_trees({"": rival.tree})
     return formula

@@ -66,8 +66,8 @@ def term_text(descriptor: Node) -> str:
 
 
 def as_number(quantity: Quantity) -> Node:
-    """A 1 that was not fitted is only the unit in which something is measured."""
-    fitted = quantity.value != 1 or quantity.error is not None
+    """A 1 or a 0 that was not fitted is only the unit in which something is measured."""
+    fitted = quantity.value not in (0, 1) or quantity.error is not None
     return Number(quantity.value, quantity.unit, fitted, quantity.error)
 
 
@@ -96,8 +96,13 @@ def from_sympy(expr: sympy.Expr, constant: Callable[[Quantity], Node] = as_numbe
 
     def fraction(part: sympy.Expr) -> Node:
         number, rest = part.as_coeff_Mul()
+        if sums := [one for one in sympy.Mul.make_args(rest) if number < 0 and _is_all_minus(one)]:
+            return convert(
+                sympy.Mul(-number, *(-one if one == sums[0] else one for one in sympy.Mul.make_args(rest)))
+            )
         size = abs(number)
-        above, below = size.as_numer_denom() if size.is_Rational else (size, 1)
+        is_fraction = size.is_Rational and not (size.p > 9 and size.q % 5 == 0 and 1000 % size.q == 0)
+        above, below = size.as_numer_denom() if is_fraction else (size, 1)
         top: list[Node] = [Number(float(above))]
         bottom: list[Node] = [Number(float(below))]
         factors = sorted(rest.as_ordered_factors(), key=_place_in_product)
@@ -126,9 +131,13 @@ def from_sympy(expr: sympy.Expr, constant: Callable[[Quantity], Node] = as_numbe
             return reduce(lambda a, b: call(_FROM_SYMPY[name], a, b), arguments)
         if name not in _FROM_SYMPY:
             raise PrototypeError(f"a formula cannot hold {name}; it may use {', '.join(_FROM_SYMPY)}")
-        return call(_FROM_SYMPY[name], *arguments)
+        return call(_FROM_SYMPY[name], *arguments[: FUNCTIONS[_FROM_SYMPY[name]].arity])
 
     return convert(expr)
+
+
+def _is_all_minus(factor: sympy.Expr) -> bool:
+    return bool(factor.is_Add) and all(term.as_coeff_Mul()[0] < 0 for term in factor.args)
 
 
 def _place_in_sum(term: Node) -> int:

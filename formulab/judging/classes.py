@@ -8,6 +8,7 @@ from descriptors.arrays import Array
 
 from ..dataset import Dataset
 from ..fitting.logistic import Logistic
+from ..fitting.loss import Loss
 from ..fitting.model import Model, Models, Term, each, one_or_several, term_values
 from ..fitting.problem import LinearProblem
 from ..fitting.projection import Projection
@@ -25,7 +26,7 @@ def logit_models(data: Dataset, terms: tuple[Term, ...]) -> Models | None:
 
 
 class ClassJudge(Judge):
-    def refit(self, models: Models, data: Dataset) -> Models | None:
+    def refit(self, models: Models, data: Dataset, loss: Loss) -> Models | None:
         return logit_models(data, each(models)[0].terms)
 
     def tangent(self, logistic: Logistic) -> LinearProblem:

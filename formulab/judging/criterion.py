@@ -16,6 +16,8 @@ from ..tuning import TUNING
 from .probes import origins, risks
 
 _LARGEST_LEVERAGE = 1e4
+# The error is itself estimated, which takes up about two more rows, as in the corrected AIC.
+_SPARE = 1.7
 # In nats. Scores closer than this differ by rounding, which varies with the processor.
 RESOLUTION = 1e-4
 
@@ -86,7 +88,9 @@ class Criterion:
     def scarcity(self, problem: LinearProblem, numbers: int) -> float:
         """The charges' factor: the fewer rows the fitted numbers leave over, the more chance gains."""
         rows = int(problem.counts.min())
-        return 1.0 if not self.cautious else rows / (rows - numbers) if rows - numbers >= 2 else np.inf
+        return (
+            1.0 if not self.cautious else rows / (rows - numbers - _SPARE) if rows - numbers >= 2 else np.inf
+        )
 
     def verdict(self, fit: Projection, prices: Array) -> Verdict:
         return Verdict(self.misfit(fit), self.price(fit, prices), fit.is_exact)
@@ -135,7 +139,7 @@ class Criterion:
         # Near 1 for a term that is constant within groups, and near 0 for one that also varies within them.
         levels = (problem.shares @ problem.between_blocks(fit.own_columns))[-len(prices) :] ** 4
         spent, spare = prices @ levels, max(0, problem.block_count - 1 - levels.sum())
-        spent += max(0, spent - TUNING.simple_trend)
+        spent += max(0, spent - TUNING.simple_trend) + TUNING.any_trend * levels.min()
         left = problem.between_blocks(fit.left_out_residual) + fit.floor
         earned = len(problem.counts) * spare * fit.misfit(self.between / left)
         return float(max(0, spent - earned) * self.evidence / len(problem.counts) / problem.block_count)

@@ -27,7 +27,24 @@ class Front:
     def best(self) -> Entry:
         return self.entries[0]
 
+    def leaders(self, count: int) -> list[Entry]:
+        """The best of each size, the best first."""
+        firsts: dict[int, Entry] = {}
+        for entry in self.entries:
+            firsts.setdefault(entry.size, entry)
+        return list(firsts.values())[:count]
+
     @property
     def is_exact(self) -> bool:
         """Whether the best formula leaves no more than the digits that a table is written with."""
         return bool(self.entries) and self.best.error < TUNING.exact
+
+    @property
+    def is_law(self) -> bool:
+        """Whether it is exact and short. With more numbers, a series can imitate any smooth function."""
+        return self.is_exact and each(self.best.models)[0].numbers <= TUNING.law_numbers
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it is exact with so few fitted numbers that no shorter way to write it is likely."""
+        return self.is_exact and each(self.best.models)[0].numbers <= 2

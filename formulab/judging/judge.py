@@ -15,20 +15,23 @@ from descriptors.tree import ONE
 from ..dataset import Dataset
 from ..fitting.fit import refit
 from ..fitting.linearise import linearise_at_target
-from ..fitting.loss import LOSSES, observed, one_target
+from ..fitting.loss import Loss, observed, one_target
 from ..fitting.model import Model, Models, each, one_or_several
 from ..fitting.objective import Objective
 from ..fitting.problem import LinearProblem
 from ..fitting.projection import Projection
-from ..fitting.prototype import PLAIN
+from ..fitting.prototype import EXPONENTIAL, PLAIN
 from ..fitting.references import with_round_references
 from ..fitting.solver import finite
 from ..settings import Settings
+from ..shapes.recognition import merely_ends
 from ..tuning import TUNING
 from .bars import is_permitted
+from .blemishes import blemishes, is_power_law
 from .criterion import Criterion, Verdict, beyond_rounding, in_steps
 from .leaves import Leaves
-from .probes import POLE, origins, probes
+from .prices import is_pure
+from .probes import POLE, far_probes, origins, overshoot, probes
 
 
 class Entry(NamedTuple):
@@ -50,13 +53,15 @@ class Judge:
     """Scores a formula by linearising it in all its fitted numbers, on the rows and on probes beside them."""
 
     def __init__(self, data: Dataset, settings: Settings) -> None:
-        self.data, self.settings, self.loss = data, settings, LOSSES[settings.loss]
+        self.data, self.settings, self.loss = data, settings, settings.first_loss
         self.tasks = [one_target(data, task) for task in range(len(data.targets))]
         inputs = {name: data.columns[name] for name in data.inputs}
-        self.prices = Leaves.of(data.variables, inputs, settings).prices
+        self.leaves = Leaves.of(data.variables, inputs, settings)
+        self.prices = self.leaves.prices
         self._plain = self._plain_problem()
         self.criterion = Criterion.of(self._plain, settings.penalty, data.groups is not None)
         self._spread = Projection(self._plain, np.ones((1, len(data))), [0]).squares
+        self._far = far_probes(data.columns)
         beside = data.take(origins(inputs))
         self._beside = replace(beside, columns=beside.columns | probes(inputs))
         self._columns = {name: np.r_[data.columns[name], self._beside.columns[name]] for name in data.columns}
@@ -82,18 +87,26 @@ class Judge:
             return None
         # The Jacobian shows how a term grows beside the rows, however it is written; but not its poles.
         poles = POLE * self.criterion.evidence * ~np.isfinite(values).all(axis=1)
+        poles *= [not merely_ends(first.terms[at].descriptor) for at in exposed]
         charges = settings.penalty * (prices[exposed] + poles) + TUNING.tie_break * prices[exposed]
         if (found := self._verdict(models, exposed, charges)) is None:
             return None
         verdict, error = found
-        others = settings.penalty * (np.delete(prices, exposed).sum() - TUNING.any_term * (not chosen))
+        others = np.delete(prices, exposed).sum() - TUNING.any_term * (not chosen)
+        if exposed and error > TUNING.exact:
+            others += self._objections(first, exposed, prices, values[:, :rows])
+        if first.size == len(exposed) == 1 and first.prototype != EXPONENTIAL:
+            # Only a shape that explains the target is favoured, since one of so many always fits some noise.
+            is_shape = self.prices.is_plain_shape(first.terms[exposed[0]].descriptor)
+            others -= TUNING.known_shape * is_shape * (1 - error**2)
+        others *= settings.penalty
         return Entry(
             in_steps(self.criterion.evidence * verdict.misfit + verdict.price + others), models, error
         )
 
-    def refit(self, models: Models, data: Dataset) -> Models | None:
+    def refit(self, models: Models, data: Dataset, loss: Loss) -> Models | None:
         """The same form on other rows; None if it is undefined on one of them."""
-        fitted = [refit(one_target(data, task), model, self.loss) for task, model in enumerate(each(models))]
+        fitted = [refit(one_target(data, task), model, loss) for task, model in enumerate(each(models))]
         return None if None in fitted else one_or_several([model for model in fitted if model])
 
     def projection(self, models: Models, last: list[int], inner: bool) -> Projection | None:
@@ -121,6 +134,19 @@ class Judge:
         if last and not needed[columns < terms].all():
             return None
         return on(np.r_[np.setdiff1d(columns[needed], last), last].astype(int))
+
+    def _objections(self, model: Model, exposed: list[int], prices: Array, values: Array) -> float:
+        """What speaks against an empirical formula, however well it fits. Most grow with the evidence."""
+        terms = [model.terms[at].descriptor for at in exposed]
+        faults = 0 if len(terms) == 1 and is_power_law(terms[0]) else sum(map(blemishes, terms))
+        # Where the units single out groups, a constant with a dimension needs a reason.
+        faults += bool(self.leaves.groups) and not is_pure(model, self.tasks[0].target.unit.absolute)
+        share = TUNING.blemish_share * faults + TUNING.verbosity * max(0, prices.sum() - TUNING.readable)
+        if len(self.tasks) == 1 and not (self.data.target.classes or self.loss.is_relative):
+            share += TUNING.blow_up * overshoot(model.predict(self._far), observed(self.data))
+        parts = model.coefficients[exposed, None] * values
+        cancelling = 1.0 if model.prototype.slots[1:] else parts.std(axis=1).max() / parts.sum(axis=0).std()
+        return share * self.criterion.evidence + TUNING.blemish * faults + np.log(np.fmax(1, cancelling))
 
     def _plain_problem(self) -> LinearProblem:
         problem = linearise_at_target(self.data, PLAIN, self.loss)
@@ -159,4 +185,6 @@ class Judge:
             if len(beside)
             else jacobian[:, :0]
         )
+        if any(merely_ends(term.descriptor) for term in model.terms):
+            there = finite(there)
         return residuals, finite(jacobian), there, objective.fitted

@@ -19,6 +19,8 @@ _BEYOND, _AROUND = 40, 88
 # In normal scores: what extreme rows are multiplied by, how far the others move, and the end of the tails.
 _STRETCH, _SCATTER, _FARTHEST = 2.0, 0.75, 3.0
 _ALONE = 0.5
+# How far the far probes lie beyond an input's range, and how far a prediction may then lie, in ranges.
+_FAR, _TOLERATED = 0.15, 100.0
 POLE = math.log(TUNING.pole)
 
 
@@ -41,6 +43,26 @@ def probes(columns: Columns) -> dict[str, Array]:
         )
         made[name] = _at_scores(moved, scores, levels) if len(levels) > 2 else columns[name][start]
     return made
+
+
+def far_probes(columns: Columns) -> dict[str, Array]:
+    """The rows at each end of each input, moved on by a share of its range. Zero is hardly passed."""
+    ends = [(name, sign) for name in sorted(columns) for sign in (-1, 1) if len(np.unique(columns[name])) > 2]
+    rows = [int(np.argmax(sign * columns[name])) for name, sign in ends]
+    made = {name: values[rows] for name, values in columns.items()}
+    for at, (name, sign) in enumerate(ends):
+        end, span = made[name][at], np.ptp(columns[name])
+        moved = end + sign * _FAR * span
+        if end * moved <= 0:
+            moved = -end / 10 if abs(end) < span / 20 else end / 2
+        made[name][at] = moved
+    return made
+
+
+def overshoot(predicted: Array, target: Array) -> float:
+    """By how many factors of e the predictions on the far probes run away from the target."""
+    gaps = np.abs(predicted - np.median(target)) / (_TOLERATED * np.ptp(target))
+    return float(np.log(np.clip(np.nanmax(gaps, initial=1.0), 1, 1e4)))
 
 
 def _at_scores(wanted: Array, scores: Array, levels: Array) -> Array:

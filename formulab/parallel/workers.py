@@ -62,6 +62,14 @@ class Workers:
         self._our_end.close()
         self._lifeline.close()
 
+    def replace_last(self, task: Task) -> None:
+        """Puts `task` in the place of the last one, whose result is not wanted any more."""
+        with self._lock:
+            if self._waiting and self._waiting[-1][1] is self.futures[-1]:
+                self._waiting.pop()
+            self.futures[-1] = Future()
+            self._waiting.append((task, self.futures[-1]))
+
     def finish(self, stop: Callable[[], bool]) -> None:
         """Works or waits until all tasks are done, or `stop` says so."""
         while not stop() and not all(future.done() for future in self.futures):

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
+
 from ..dataset import Dataset
-from ..fitting.loss import Loss
-from ..fitting.model import Model
+from ..fitting.loss import Loss, observed
+from ..fitting.model import Model, each
 from ..judging.front import Front
+from ..judging.neighbours import dependence
 from ..parallel.effort import Effort
 from ..settings import Settings
+from ..tuning import TUNING
 
 
 @dataclass
@@ -28,7 +32,24 @@ class Brief:
     front: Front
     effort: Effort
     candidates: int = 0
-    long_form: Model | None = field(default=None)
+    long_form: Model | None = None
+
+    @property
+    def may_be_exact(self) -> bool:
+        """Whether the table looks computed: it has more digits than a measurement, and no plain noise."""
+        data = self.data
+        digits = np.mean([float(f"{value:.6g}") != value for value in data.target.values[:100]])
+        has_rows = len(data) >= TUNING.rows_per_input * (len(data.inputs) + 1)
+        if digits < 0.5 or data.groups is not None or not has_rows:
+            return False
+        # In more dimensions no row has a close neighbour.
+        return len(data) < 5 ** len(data.inputs) or self.dependence > 1.4
+
+    @property
+    def dependence(self) -> float:
+        """How many rows amount to one independent residual of the best formula."""
+        data, (model, *_) = self.data, each(self.front.best.models)
+        return dependence(data, self.loss.residuals(observed(data), model.predict(data.columns)), data.inputs)
 
     @property
     def loss(self) -> Loss:

@@ -25,6 +25,7 @@ from .facts import (
     common_equations,
     confusion,
     counted,
+    findings_in_words,
     group_errors,
     interval,
     scope,
@@ -43,7 +44,7 @@ MOST_TARGETS = 6
 def report_page(discovery: Findings) -> Page:
     names = ", ".join(target.name for target in discovery.data.targets)
     page = Page(f"A formula for {names}", scope(discovery))
-    for section in (_headline, _predictions, _sizes, _terms, _groups, _inputs, _exports, _repeat):
+    for section in (_headline, _rivals, _predictions, _sizes, _terms, _groups, _inputs, _exports, _repeat):
         section(page, discovery)
     return page
 
@@ -60,6 +61,7 @@ def _headline(page: Page, discovery: Findings) -> None:
             for part in named
         ]
         page.text(Markup("with {}.").format(Markup(", ").join(units)))
+    page.text(" ".join(findings_in_words(discovery)))
     errors = {"Held-out error": discovery.heldout_error, "Training error": discovery.train_error}
     errors["Gaussian process, held out"] = discovery.baselines.get("gpr")
     cards = [(name, metric.format(error)) for name, error in errors.items() if error is not None]
@@ -80,6 +82,16 @@ def _headline(page: Page, discovery: Findings) -> None:
         page.text(f"For nine new rows in ten, the true value should lie within {spread} of the prediction.")
     for note in discovery.notes:
         page.note(note)
+
+
+def _rivals(page: Page, discovery: Findings) -> None:
+    if rivals := discovery.formula.rivals:
+        symbols = dict(discovery.formula.symbols)
+        page.heading("Rival forms")
+        page.text(
+            f"These fit about as well. The formula above has the weight {discovery.formula.weight:.0%}."
+        )
+        page.table(["Weight", "Form"], [[f"{one.weight:.0%}", typeset(one.tree, symbols)] for one in rivals])
 
 
 def _predictions(page: Page, discovery: Findings) -> None:

@@ -11,9 +11,10 @@ import numpy as np
 from descriptors.arrays import Array
 
 from ..errors import FormulabError
-from ..fitting.loss import LOSSES, one_target
+from ..fitting.loss import one_target
 from ..formula.infix import expression_text, quote
 from ..formula.parts import Equation
+from ..shapes.recognition import shapes_in
 from ..validation.scores import Score, mean_prediction, metric_of, score, target_scales
 
 if TYPE_CHECKING:
@@ -48,6 +49,30 @@ def one_line(formula: Formula, omit: Collection[Equation] = ()) -> str:
     )
 
 
+def rival_texts(formula: Formula) -> list[tuple[float, str]]:
+    """Each rival's weight and equation."""
+    return [(one.weight, f"{quote(formula.name)} = {expression_text(one.tree)}") for one in formula.rivals]
+
+
+def shape_names(discovery: Findings) -> list[str]:
+    """The known shapes in the formula, such as `Gaussian peak in x`."""
+    found = (pair for term in discovery.terms for pair in shapes_in(term.descriptor))
+    return list(dict.fromkeys(f"{shape.name} in {', '.join(sorted(x.names))}" for shape, x in found))
+
+
+def findings_in_words(discovery: Findings) -> list[str]:
+    """The verdict, the shapes and the noise, a sentence each."""
+    sentences = [discovery.verdict.text]
+    if shapes := shape_names(discovery):
+        sentences.append(f"Shape{'s' * (len(shapes) > 1)}: {'; '.join(shapes)}.")
+    if discovery.noise.spares_misprints and discovery.verdict.kind in ("single", "several"):
+        is_found = discovery.settings.loss == "auto" and not discovery.settings.is_curve_fit
+        sentences.append(f"The noise is {'taken to be ' * (not is_found)}{discovery.noise.name}.")
+    elif discovery.noise.name != "additive":
+        sentences.append(f"The fit takes the noise to be {discovery.noise.name}.")
+    return sentences
+
+
 def shown_score(discovery: Findings) -> Score:
     """Held out if there was a validation."""
     return discovery.validation.score if discovery.validation else discovery.train
@@ -61,7 +86,7 @@ def target_table(discovery: Findings) -> tuple[list[str], list[list[str]]]:
         scores |= {BASELINES[name]: each for name, each in validation.baselines.items()}
     rows = []
     for position, target in enumerate(discovery.data.targets):
-        metric = metric_of(one_target(discovery.data, position), LOSSES[discovery.settings.loss])
+        metric = metric_of(one_target(discovery.data, position), discovery.noise.loss)
         rows.append([target.name, *(metric.format(each.by_target[target.name]) for each in scores.values())])
     return ["target", *scores], rows
 
@@ -72,6 +97,9 @@ def interval(discovery: Findings) -> str:
     if len(formula.calibrations) != 1:
         return ""
     (calibration,) = formula.calibrations
+    if calibration.floor is not None:
+        share = calibration.size(0.9)
+        return f"±{100 * share:.3g}% (at least ±{discovery.metric.format(share * calibration.floor)})"
     centre = np.array(float(calibration.relative))
     low, high = (float(end - centre) for end in calibration.around(centre, formula.unit.absolute, 0.9))
     show = discovery.metric.format
@@ -81,7 +109,7 @@ def interval(discovery: Findings) -> str:
 
 def group_errors(discovery: Findings) -> dict[str, float]:
     """Each group's error, the worst first."""
-    data, loss = discovery.data, LOSSES[discovery.settings.loss]
+    data, loss = discovery.data, discovery.noise.loss
     if data.groups is None:
         raise FormulabError("the table has no groups")
     predicted, fallback, errors = shown_score(discovery).predicted, mean_prediction(data), {}

@@ -13,7 +13,7 @@ from descriptors.arrays import Array
 
 from ..dataset import Dataset
 from ..errors import FormulabError
-from ..fitting.loss import LOSSES, observed
+from ..fitting.loss import observed
 from ..formula.symbolic import term_text
 from ..validation.terms import correlation
 from .canvas import (
@@ -73,7 +73,7 @@ def plot_residuals(discovery: Findings, target: str | None = None, axes: Axes | 
         place = predicted[worst], misses[worst]
         axes.annotate(plain(name, 24), place, (shift, 3), textcoords="offset points", ha=side, size=8)
     axes.set_xlabel(f"predicted {with_unit(data.target.name, data.target.unit)}")
-    if LOSSES[discovery.settings.loss].is_relative:
+    if discovery.noise.loss.is_relative:
         axes.set_ylabel("predicted / true − 1")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     else:
@@ -196,7 +196,7 @@ def plot_classes(discovery: Findings, axes: Axes | None = None) -> Figure:
 
 def _misses(discovery: Findings, data: Dataset, predicted: Array) -> Array:
     differences, unit = predicted - data.target.values, data.target.unit
-    if LOSSES[discovery.settings.loss].is_relative:
+    if discovery.noise.loss.is_relative:
         return differences * unit.difference.factor_to(unit.absolute) / observed(data)
     return differences
 

@@ -11,18 +11,32 @@ from rich.cells import cell_len
 from ..formula.infix import expression_text
 from ..formula.symbolic import term_text
 from ..table.names import listing
-from .facts import BASELINES, common_equations, confusion, counted, interval, one_line, scope, target_table
+from .facts import (
+    BASELINES,
+    common_equations,
+    confusion,
+    counted,
+    findings_in_words,
+    interval,
+    one_line,
+    rival_texts,
+    scope,
+    target_table,
+)
 
 if TYPE_CHECKING:
     from ..validation.findings import Findings
 
 WIDTH = 100
+SHOWN_RIVALS = 3
 
 
 def summary(discovery: Findings) -> str:
     parts = [
         [f"Formula of {counted(discovery.size, 'term')} ({scope(discovery)})"],
         [f"  {line}" for line in discovery.formula.text().splitlines()],
+        textwrap.wrap(" ".join(findings_in_words(discovery)), WIDTH),
+        _rivals(discovery),
         _roles(discovery),
         _errors(discovery),
         _by_target(discovery),
@@ -42,6 +56,13 @@ def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[st
         return space + cell if position in right else cell + space
 
     return ["  " + "  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+
+
+def _rivals(discovery: Findings) -> Iterator[str]:
+    if rivals := rival_texts(discovery.formula):
+        yield f"Rival forms, by weight (the formula above has {discovery.formula.weight:.0%})"
+        for weight, text in rivals[:SHOWN_RIVALS]:
+            yield textwrap.fill(text, WIDTH, initial_indent=f"  {weight:4.0%}  ", subsequent_indent=" " * 12)
 
 
 def _roles(discovery: Findings) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Which held-out errors an interval rests on, where rows are not independent."""
+"""A formula's intervals: its held-out errors, counted as independent ones, and its constants' covariance."""
 
 from __future__ import annotations
 
@@ -9,22 +9,46 @@ import numpy as np
 from descriptors.arrays import Array
 
 from ..dataset import Dataset
+from ..fitting.sampling import sample
+from ..formula.doubt import constants, doubt, slopes
 from ..formula.formula import Formula
-from ..formula.intervals import Calibration
+from ..formula.intervals import NORMAL_90, Calibration
+from ..judging.noise import Noise
+from ..tuning import TUNING
+from .scores import predictions
 
 
-def with_intervals(formula: Formula, data: Dataset, predicted: Array, relative: bool) -> Formula:
+def with_intervals(formula: Formula, data: Dataset, predicted: Array, noise: Noise) -> Formula:
     """`formula`, calibrated on as many of the errors as there are independent ones. Targets x rows."""
     calibrations, blocks = [], data.blocks
+    blank = Calibration((), noise.loss.is_relative, noise.floor)
     for target, guesses in zip(data.targets, predicted, strict=True):
-        true, unit, rows = target.values, target.unit, np.flatnonzero(np.isfinite(target.values))
+        errors = blank.misses(target.values, guesses, target.unit)[rows := np.isfinite(target.values)]
         if blocks.max() + 1 < len(data):
-            with np.errstate(all="ignore"):
-                ratios = unit.convert(guesses, unit.absolute) / unit.convert(true, unit.absolute)
-                errors = np.abs(np.log(ratios) if relative else guesses - true)
-            rows = rows[representatives(errors[rows], blocks[rows])]
-        calibrations.append(Calibration.of(true[rows], guesses[rows], unit, relative))
+            errors = errors[representatives(errors, blocks[rows])]
+        calibrations.append(blank.with_errors(errors))
     return replace(formula, calibrations=tuple(calibrations))
+
+
+@np.errstate(all="ignore")
+def with_covariance(formula: Formula, data: Dataset, dependence: float) -> Formula:
+    """A calibrated formula whose intervals widen where its constants and its rivals leave it loose.
+
+    The covariance is that of least squares with the held-out errors for noise, `dependence` rows to each.
+    """
+    (calibration,), rows = formula.calibrations, sample(data, TUNING.search_rows)
+    if constants(formula):
+        scale = calibration.scale(predictions(formula, rows)[0], formula.unit)
+        jacobian = np.nan_to_num(slopes(formula, rows.columns, (len(rows),)) / scale)
+        sizes = np.linalg.norm(jacobian, axis=1) + 1e-300
+        _, strengths, axes = np.linalg.svd(jacobian.T / sizes, full_matrices=False)
+        # Finite differences cannot tell a weaker direction from none.
+        kept = strengths > 1e-6 * strengths[0]
+        share = min(dependence, len(data)) * len(rows) / len(data)
+        root = calibration.size(0.9) / NORMAL_90 * share**0.5 * axes[kept] / strengths[kept, None] / sizes
+        calibration = replace(calibration, covariance_root=tuple(map(tuple, root.tolist())))
+    usual = np.nanmedian(doubt(replace(formula, calibrations=(calibration,)), rows.columns, (len(rows),)))
+    return replace(formula, calibrations=(replace(calibration, usual_doubt=float(np.nan_to_num(usual))),))
 
 
 def representatives(errors: Array, blocks: Array) -> Array:

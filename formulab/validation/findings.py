@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..dataset import Dataset
-from ..fitting.loss import LOSSES
 from ..formula.formula import Formula
+from ..judging.noise import Noise
 from ..settings import Settings
 from ..table.columns import Reading
 from .heldout import Validation
+from .misprints import Misprints
 from .own import Comparison
 from .scores import Metric, Score, metric_of
 from .terms import TermSummary
+from .verdict import Verdict
 
 
 class Size(NamedTuple):
@@ -33,6 +35,9 @@ class Findings:
         formula: Fitted to all rows. After validation it carries prediction intervals.
         size: Its number of terms.
         sizes: The best formula of each size.
+        verdict: What the result amounts to, in a sentence.
+        noise: The kind that was found, or that the loss assumes.
+        misprints: The rows that the fit left out, and the errors without them; None if there are none.
         validation: None if it was skipped or cut short.
         comparisons: The scores of the user's own formulas.
         candidates: How many descriptors the final search weighed.
@@ -54,13 +59,16 @@ class Findings:
     candidates: int
     interrupted: bool
     seconds: float
+    verdict: Verdict
+    noise: Noise
+    misprints: Misprints | None
     notes: tuple[str, ...] = ()
     readings: tuple[Reading, ...] = ()
     origin: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def metric(self) -> Metric:
-        return metric_of(self.data, LOSSES[self.settings.loss])
+        return metric_of(self.data, self.noise.loss)
 
     @property
     def train_error(self) -> float:

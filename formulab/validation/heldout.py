@@ -15,8 +15,7 @@ from descriptors.arrays import Array
 
 from ..dataset import Dataset
 from ..errors import LimitError
-from ..fitting.finish import to_formula
-from ..fitting.loss import LOSSES, Loss
+from ..fitting.loss import Loss
 from ..fitting.model import Model, Term, each
 from ..parallel.workers import Task
 from ..selection import select
@@ -104,7 +103,7 @@ def heldout_score(data: Dataset, loss: Loss, folds: Array, predict: Callable[[in
 def tasks(data: Dataset, settings: Settings, folds: Array, budget: Budget) -> list[Task]:
     """A task for each fold, which gives a `Fold`, and last the one that gives the baselines' predictions."""
     searches = [partial(_run_fold, data, settings, folds == fold, budget) for fold in range(folds.max() + 1)]
-    return [*searches, partial(_run_baselines, data, LOSSES[settings.loss], folds, budget)]
+    return [*searches, partial(run_baselines, data, settings.first_loss, folds, budget)]
 
 
 def _run_fold(data: Dataset, settings: Settings, held: Array, budget: Budget) -> Fold:
@@ -112,7 +111,7 @@ def _run_fold(data: Dataset, settings: Settings, held: Array, budget: Budget) ->
 
     @cache
     def trial(models: tuple[Model, ...]) -> Trial:
-        formula = to_formula(models, train, LOSSES[settings.loss])
+        formula = selection.formula(models)
         terms = dict.fromkeys(term for model in models for term in model.terms)
         return Trial(tuple(terms), predictions(formula, test))
 
@@ -126,7 +125,7 @@ def _run_fold(data: Dataset, settings: Settings, held: Array, budget: Budget) ->
     return Fold(best, by_size, selection.interrupted, selection.interrupted and hurried)
 
 
-def _run_baselines(data: Dataset, loss: Loss, folds: Array, budget: Budget) -> dict[str, Array]:
+def run_baselines(data: Dataset, loss: Loss, folds: Array, budget: Budget) -> dict[str, Array]:
     from ..baselines.compare import baseline_predictions
 
     if budget.left < budget.share / 4:

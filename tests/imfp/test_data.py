@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-
 from formulab.data.accuracy import accuracy
 from formulab.data.reconstruct import reconstruct
+
 from formulab.errors import TableError
 from formulab.imfp import example, material
 

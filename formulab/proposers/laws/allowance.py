@@ -10,8 +10,6 @@ from .monomials import Monomials
 from .normal_form import size
 from .population import Population
 
-_ROWS_PER_INPUT = 15
-
 
 class Allowance:
     """Errors here are shares of the error of a constant."""
@@ -40,9 +38,10 @@ class Allowance:
                 if pool.laws and pool.laws[0].error < 1.5 * pool.closest.error
                 else 6
             )
-            return pool.only_noise_since + TUNING.search_per_part * parts * (
-                1 if error < 0.06 else 0.3 * (error < 0.15)
-            )
+            share = 1 if error < 0.06 else 0.3 * (error < 0.15)
+            # Without units or several inputs, a shorter law is a shape, which is sought apart.
+            share *= 1 if self.units_suffice or pool.sample.inputs > 2 or error < 3e-4 else 0.1
+            return pool.only_noise_since + TUNING.search_per_part * parts * share
         if error < 3e-3 or (self.units_suffice and error < 0.3):
             return TUNING.long_search if self.is_experiment else TUNING.short_search
         # A law that oscillates looks like noise until it is found, but it leaves a trend or a pattern.
@@ -57,7 +56,7 @@ def _vary_independently(values: np.ndarray) -> bool:
     """Whether the rows fill the space of the inputs. Where inputs move together, many shapes fit alike."""
     varying = values[np.ptp(values, axis=1) > 0]
     inputs, rows = varying.shape
-    if not inputs or rows < _ROWS_PER_INPUT * (inputs + 1):
+    if not inputs or rows < 2 * TUNING.rows_per_input * (inputs + 1):
         return False
     ranks = np.array([np.searchsorted(np.sort(row), row) for row in varying])
     weakest = np.linalg.eigvalsh(np.atleast_2d(np.corrcoef(ranks)))[0]

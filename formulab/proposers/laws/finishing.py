@@ -141,7 +141,9 @@ def _with_pure_numbers(network: Network) -> Network:
         spreads = np.sqrt(np.diag(network.problem(free).covariance(free, noise, TUNING.prior_width))) + 1e-13
         for at in sorted(waiting, key=lambda at: spreads[at]):
             product = network.products[at]
-            if spreads[at] < 0.25 and (number := simplest_near(product.coefficient, spreads[at])):
+            number = spreads[at] < 0.25 and simplest_near(product.coefficient, spreads[at])
+            # Unless units say that a number is pure, only a sharp value is taken for a fraction or pi.
+            if number and (sample.rank or spreads[at] < TUNING.rounding or abs(number) == 1):
                 network = Network(replaced(network.tree(), at, product._replace(coefficient=number)), sample)
                 free[at] = False
                 waiting.remove(at)

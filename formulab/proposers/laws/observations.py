@@ -7,16 +7,17 @@ import math
 import numpy as np
 
 from descriptors.arrays import Array
+from descriptors.groups import dimensions
 from descriptors.operators import FUNCTIONS, signature
 from descriptors.units import DIMENSIONLESS
 
 from ...dataset import Dataset
-from ...fitting.loss import LOSSES, Loss, observed
+from ...fitting.loss import Loss, observed
 from ...fitting.problem import LinearProblem
 from ...fitting.projection import EXACT
 from ...fitting.sampling import sample
 from ...judging.criterion import beyond_rounding
-from ...judging.leaves import dimensions
+from ...judging.origins import measured_from
 from ...settings import Settings
 from ...tuning import TUNING
 from .normal_form import Factor, Product, Sum
@@ -39,7 +40,8 @@ class Observations:
     """
 
     def __init__(self, data: Dataset, settings: Settings, limit: int) -> None:
-        self.variables, self.target_unit = data.variables, data.target.unit.absolute
+        self.variables = [measured_from(v, v.evaluate(data.columns))[0] for v in data.variables]
+        self.target_unit = data.target.unit.absolute
         own = {op.name: op for op in settings.operators if op.arity == 1 and signature(op, DIMENSIONLESS)}
         self.operators, self.own = FUNCTIONS | own, tuple(own)
         data = sample(data, limit)
@@ -65,7 +67,7 @@ class Observations:
         exponents = dimensions([*(v.unit for v in self.variables), self.target_unit])
         self.dimensions, self.target_dimension = exponents[:-1], exponents[-1]
         self.rank = int(np.linalg.matrix_rank(self.dimensions))
-        self.weightings = _weightings(self.target, data.weights[rows], LOSSES[settings.loss])
+        self.weightings = _weightings(self.target, data.weights[rows], settings.first_loss)
         self.table = np.vstack([self.logs, self.weightings[0], -self.target])
         self._floors = EXACT**2 * np.square(self.weightings * self.target).mean(axis=1) + _TINY
 

@@ -15,7 +15,7 @@ from ...fitting.linearise import linearise, linearise_at_target
 from ...fitting.model import Model, Models, Term, each, intercepts, one_or_several
 from ...fitting.problem import LinearProblem
 from ...fitting.projection import Projection
-from ...fitting.prototype import EXPONENTIAL, PLAIN, Prototype
+from ...fitting.prototype import EXPONENTIAL, PLAIN, RECIPROCAL, Prototype
 from ...judging.criterion import Verdict
 from ...judging.groups import GroupJudge
 from ...judging.judge import Judge
@@ -36,7 +36,7 @@ class Attempt(SubsetSearch):
         self, data: Dataset, judge: Judge, prototype: Prototype, space: Space, mapper: Mapper
     ) -> None:
         self.data, self.judge, self.prototype, self.loss = data, judge, prototype, judge.loss
-        self._is_standard = prototype in (PLAIN, EXPONENTIAL)
+        self._is_standard = prototype in (PLAIN, EXPONENTIAL, RECIPROCAL)
         held = (*intercepts(prototype), *map(Term, space.settings.force))
         self._bases = [fit(task, prototype, held, self.loss) for task in judge.tasks]
         self._models: dict[tuple[Term, ...], Models | None] = {(): one_or_several(self._bases)}

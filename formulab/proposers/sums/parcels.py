@@ -18,7 +18,7 @@ from .sweep import Screen, Sweep
 
 
 def space_parcel(space: Space) -> Parcel:
-    return Parcel(partial(Space, space.inputs, space.columns, space.settings))
+    return Parcel(partial(Space, space.inputs, space.columns, space.settings, space.deep))
 
 
 def sweep_parcel(screen: Screen) -> Parcel:

@@ -17,10 +17,22 @@ def with_plain_signs(model: Model) -> Model:
     if model.exact or not model.terms:
         return model
     signs, descriptors = zip(*(_signed(term.descriptor) for term in model.terms), strict=True)
+    pairs = zip(signs * model.coefficients, signs, descriptors, strict=True)
+    signs, descriptors = zip(
+        *(_turned(sign, part) if c < 0 else (sign, part) for c, sign, part in pairs), strict=True
+    )
     terms = tuple(
         Term(descriptor, term.slot) for descriptor, term in zip(descriptors, model.terms, strict=True)
     )
     return replace(model, terms=terms, coefficients=model.coefficients * np.array(signs))
+
+
+def _turned(sign: int, part: Descriptor) -> tuple[int, Descriptor]:
+    """A difference of two like functions the other way round, so that its coefficient is positive."""
+    match part:
+        case Call("-", (Call() as first, Call() as second)) if first.operator is second.operator:
+            return -sign, second - first
+    return sign, part
 
 
 def _signed(part: Descriptor) -> tuple[int, Descriptor]:

@@ -68,10 +68,13 @@ class Region:
 class Space:
     """Built from the inputs and settings alone, so that any machine can build the same one."""
 
-    def __init__(self, inputs: Sequence[Descriptor], columns: Columns, settings: Settings) -> None:
-        self.inputs, self.columns, self.settings = inputs, columns, settings
+    def __init__(
+        self, inputs: Sequence[Descriptor], columns: Columns, settings: Settings, deep: bool = False
+    ) -> None:
+        """A `deep` space has three layers by default, and lets functions nest."""
+        self.inputs, self.columns, self.settings, self.deep = inputs, columns, settings, deep
         self.operators = permitted(DEFAULT_OPERATORS, settings)
-        leaves, positive, self.prices = Leaves.of(inputs, columns, settings)
+        *_, leaves, positive, self.prices = Leaves.of(inputs, columns, settings)
         logs = [logarithm(leaf, leaf.evaluate(columns)) for leaf in positive]
         self.first_guesses = [guess for guess in (*leaves, *logs) if is_permitted(guess, settings)]
         self.layers = self._layers(Pool(leaves, columns, probes=probes(columns)))
@@ -89,7 +92,9 @@ class Space:
 
     def _layers(self, pool: Pool) -> Region:
         depth, stored, swept = 2, TUNING.stored, TUNING.swept
-        if self.settings.depth is not None:
+        if self.deep:
+            depth, swept = 3, TUNING.swept_deep / len(self.inputs)
+        elif self.settings.depth is not None:
             # More terms take more sweeps, each with more products.
             depth, stored = self.settings.depth, TUNING.stored_on_request
             swept = max(
@@ -105,7 +110,9 @@ class Space:
             stored_part = storable(pool, series, stored) if level < depth else None
             if stored_part is None:
                 blocks = without_inverses(pool, pool.blocks(series))
-                top = affordable(pool, blocks if self.settings.depth else readable(pool, blocks), swept)
+                top = affordable(
+                    pool, blocks if depth > 2 or self.settings.depth else readable(pool, blocks), swept
+                )
                 break
             pool.grow(stored_part)
             # Descriptors with constants would double a stored layer, so they join only the top one.

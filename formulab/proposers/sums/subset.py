@@ -33,8 +33,6 @@ from .sweep import Mapper, Survivor, Sweep
 
 _TUNED_PER_SIZE, _BENDS = 2, 2
 _SAME_MISFIT = 1e-4
-# In nats. The judge also weighs the numbers inside terms, so its order may differ by this much.
-_CLOSE = 10.0
 
 
 class _Breadth(NamedTuple):
@@ -140,7 +138,10 @@ class SubsetSearch:
     def proposals(self) -> Iterator[Models]:
         """The best formula of each size, and those that are close to the best of all."""
         for first, *others in self.ranked.values():
-            for found in (first, *(other for other in others if other.score < self.best.score + _CLOSE)):
+            for found in (
+                first,
+                *(other for other in others if other.score < self.best.score + TUNING.close),
+            ):
                 if models := self.models(found.terms):
                     yield models
 
