@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from .laws import Problem, problems
 from .recovery import Outcome, figure, freed, nodes, numeric, print_outcomes
 
 ROWS, NOISE = 100, 0.01
+OTHERS = Path(__file__).with_name("other_curves.csv")
 
 
 def has_the_form(found: sympy.Expr, curve: Problem) -> bool:
@@ -45,6 +47,7 @@ def attempt(curve: Problem, seed: int = 0) -> Outcome:
 
 def run() -> list[Figure]:
     split = parts(list(problems("curves.csv").values()))
+    split["other curves, never tuned on"] = list(problems(OTHERS).values())
     return [figure(f"Right forms: {part}", in_processes(attempt, curves)) for part, curves in split.items()]
 
 

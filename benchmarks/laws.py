@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,8 @@ class Problem(NamedTuple):
         return pd.DataFrame(columns).iloc[kept], target[kept]
 
 
-def problems(file: str) -> dict[str, Problem]:
+def problems(file: str | Path) -> dict[str, Problem]:
+    """`file` is one of the reference's, or a path."""
     table = pd.read_csv(reference() / "benchmarks" / file, keep_default_na=False)
     fields = [field for field in Problem._fields if field in table]
     return {row["name"]: Problem(**row) for row in table[fields].to_dict("records")}

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from descriptors.arrays import Array
 from formulab import FormulaRegressor
 
 from .common import Figure, chosen, in_processes, parts, reference, show
+from .tables import operon_seconds
 
 
 class Outcome(NamedTuple):
@@ -20,6 +22,7 @@ class Outcome(NamedTuple):
     within: float
     beyond: float
     seconds: float
+    operon_seconds: float
     formulas: list[str]
 
 
@@ -66,12 +69,16 @@ def attempt(name: str) -> Outcome:
 
     within = error(held_within(len(y), groups))
     beyond = np.nan if pd.isna(facts.v010_beyond) else error(held_beyond(X, y))
-    return Outcome(name, within, beyond, float(np.median(seconds)), formulas)
+    fitted = ~held_within(len(y), groups)[0]
+    peer = operon_seconds(X[fitted], true[fitted]) if find_spec("pyoperon") else np.nan
+    return Outcome(name, within, beyond, float(np.median(seconds)), peer, formulas)
 
 
 def figures(outcomes: Sequence[Outcome], part: str) -> list[Figure]:
     ours = pd.DataFrame(outcomes).set_index("name").join(index())
     peer = ours[["operon_within", "pysr_within"]].min(axis=1)
+
+    operon = float(ours.operon_seconds.median())
 
     def mean(ratios: pd.Series) -> str:
         return f"{np.exp(np.log(ratios.dropna().clip(1 / 3, 3)).mean()):.2f}"
@@ -86,7 +93,11 @@ def figures(outcomes: Sequence[Outcome], part: str) -> list[Figure]:
         compared("Within the range, over the linear fit's error", "within", ours.linear_within, "worst"),
         compared("Beyond the range, over the expert's error", "beyond", ours.expert_beyond, "mean"),
         compared("Beyond the range, over the target's spread", "beyond", ours.spread, "worst"),
-        Figure(f"Median fit: {part}", f"{ours.seconds.median():.2f} s of CPU"),
+        Figure(
+            f"Median fit: {part}",
+            f"{ours.seconds.median():.2f} s of CPU",
+            f"Operon: {operon:.2f} s" * (operon > 0),
+        ),
     ]
 
 
@@ -98,7 +109,7 @@ def run() -> list[Figure]:
 if __name__ == "__main__":
     names, jobs = chosen(list(index().index))
     found = in_processes(attempt, names, jobs)
-    for name, within, beyond, seconds, formulas in found:
+    for name, within, beyond, seconds, _, formulas in found:
         known = index().loc[name]
         print(f"{name}: {seconds:.1f} s; within {within:.4g} (0.1.0 {known.v010_within:.4g}); ", end="")
         print(f"beyond {beyond:.4g} (0.1.0 {known.v010_beyond:.4g}, expert {known.expert_beyond:.4g})")
