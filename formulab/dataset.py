@@ -52,6 +52,8 @@ class Dataset:
         roles: Those of all the table's columns.
         grouping: Which rows are held out together, in words.
         groups_are_named: The user gave the groups; else they were found.
+        experiments: Each row's position in `experiment_labels`, or None. Each may have its own constants.
+        per: The name of the column of those labels.
     """
 
     columns: dict[str, Array]
@@ -66,6 +68,9 @@ class Dataset:
     roles: dict[str, Role] = field(default_factory=dict)
     grouping: str = ""
     groups_are_named: bool = True
+    experiments: Array | None = None
+    experiment_labels: tuple[str, ...] = ()
+    per: str = ""
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -100,4 +105,5 @@ class Dataset:
             row_labels=self.row_labels[rows],
             groups=None if self.groups is None else self.groups[rows],
             replicates=None if self.replicates is None else self.replicates[rows],
+            experiments=None if self.experiments is None else self.experiments[rows],
         )

@@ -20,9 +20,9 @@ from descriptors.arrays import Array
 
 from .dataset import Dataset
 from .errors import TableError
+from .experiments.choice import select
 from .fitting.prototype import Prototype
 from .job import mentions, with_settings
-from .selection import select
 from .settings import Settings
 from .table.frames import input_frame, target_columns
 from .table.headers import join_header, split_header

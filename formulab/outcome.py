@@ -31,6 +31,7 @@ class Selection:
         long_form: The LASSO's model before it was shortened.
         rows: Those that the models were fitted to, with the weights that the noise gives them.
         misprints: The positions of the rows that are not among them.
+        notes: What a reader of the result must know about the search.
     """
 
     best: Models
@@ -42,6 +43,7 @@ class Selection:
     doubt: Doubt
     interrupted: bool = False
     long_form: Model | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:

@@ -17,6 +17,7 @@ from descriptors.tree import inline
 
 from ..dataset import Dataset
 from ..errors import FormulabError
+from ..experiments.choice import select
 from ..fitting.model import each
 from ..fitting.sampling import sample
 from ..formula.formula import Formula
@@ -27,7 +28,6 @@ from ..outcome import Progress, Selection
 from ..parallel.cluster import on_cluster
 from ..parallel.workers import Workers, noting_ctrl_c
 from ..search import is_vast
-from ..selection import select
 from ..settings import Settings
 from ..table.names import listing
 from ..tuning import TUNING
@@ -101,7 +101,7 @@ def study(
     shown = replace(formulas[count], rivals=_rivals(final, doubt))
     formula, train, heldout = _scored(shown, data, final, validation.score if validation else None)
     misprints = Misprints.of(final.misprints, data, loss, train, heldout)
-    notes = [*found.notes, *_cautions(data, count, train, validation, comparisons)]
+    notes = [*final.notes, *found.notes, *_cautions(data, count, train, validation, comparisons)]
     notes += [misprints.note(metric_of(data, loss))] if misprints else []
     if size is not None and picked != size:
         notes.append(f"The search gave no formula of {size} terms; this one has {picked}.")

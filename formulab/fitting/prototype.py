@@ -18,7 +18,7 @@ from ..formula.arithmetic import product
 from ..formula.dimensions import OPEN, Analysis
 from ..formula.infix import expression_text, quote
 from ..formula.program import Program, constant_value
-from ..formula.syntax import read_statements
+from ..formula.syntax import read_statements, split_per
 from .misspelling import question_slots
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ class Prototype:
         units: Of the columns that it reads, and of the slots and definitions that were given one.
         converted: The conversions between its columns' units are written out already.
         target: The unit of its value. `fit` sets this where the value needs converting.
+        per: The slots that have a value for each label of a column, each with that column.
     """
 
     tree: Node
@@ -55,10 +56,12 @@ class Prototype:
     units: tuple[tuple[str, Unit], ...] = ()
     converted: bool = False
     target: Unit | None = field(default=None, compare=False)
+    per: tuple[tuple[str, str], ...] = ()
 
     @staticmethod
     def parse(text: str, units: Mapping[str, Unit | str], operators: Sequence[Operator] = ()) -> Prototype:
         """Reads `b1*(1 - exp(-b2*x)); b1 = 500`. `units` has the table's columns; other names are slots."""
+        text, per = split_per(text)
         main, *others = read_statements(text, units, operators)
         starts: dict[str, float] = {}
         definitions: dict[str, Node] = {}
@@ -75,7 +78,12 @@ class Prototype:
                 starts[name] = value if unit is None else unit.convert(value, unit.absolute)
             if unit is not None:
                 declared[name] = unit.absolute
-        return _build(main.tree, definitions, units, declared, starts, converted=False)
+        prototype = _build(main.tree, definitions, units, declared, starts, converted=False)
+        for name in per.keys() - set(prototype.slots):
+            raise PrototypeError(
+                f"'{name} per {per[name]}' needs a slot, but the prototype has none named {name!r}"
+            )
+        return replace(prototype, per=tuple(per.items()))
 
     @staticmethod
     def from_function(function: Callable[..., sympy.Expr], units: Mapping[str, Unit | str]) -> Prototype:

@@ -53,6 +53,23 @@ class Rival:
     tree: Node
 
 
+@dataclass(frozen=True)
+class OwnConstant(Named):
+    """A fitted constant with a value, and a standard error if that is known, for each experiment."""
+
+    values: tuple[float, ...]
+    errors: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class Experiments:
+    """The labels in `column`, and the constants that differ between them. Trees call these by name."""
+
+    column: str
+    labels: tuple[str, ...]
+    constants: tuple[OwnConstant, ...]
+
+
 def unused(name: str, taken: Collection[str]) -> str:
     """`name`, with a number if it is taken."""
     return next(
@@ -88,6 +105,7 @@ class Equations:
     source: str = ""
     notes: str = ""
     rivals: tuple[Rival, ...] = ()
+    experiments: Experiments | None = None
 
     @property
     def name(self) -> str:

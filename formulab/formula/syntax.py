@@ -70,6 +70,20 @@ def read_statements(
     return statements if keep_own else written
 
 
+def split_per(text: str) -> tuple[str, dict[str, str]]:
+    """The text without its statements such as `A, t0 per run`, and the column that each such slot follows."""
+    tokens, per = _Parser(text, ()).tokens, dict[str, str]()
+    kinds = "".join(
+        "p" if token[:2] == ("name", "per") else "n" if token.kind in ("name", "quoted") else token.kind[0]
+        for token in (token._replace(kind="0") if token.kind == "number" else token for token in tokens)
+    )
+    for found in reversed(list(re.finditer(r";n(?:,n)*pn|,?npn", kinds))):
+        *slots, _, column = (token for token in tokens[slice(*found.span())] if token.kind not in ";,")
+        per = dict.fromkeys((slot.text for slot in slots), column.text) | per
+        text = f"{text[: tokens[found.start()].start]} {text[tokens[found.end()].start :]}"
+    return text, per
+
+
 def split_legend(text: str) -> tuple[str, dict[str, Unit] | None]:
     """The equations of a printed formula, and the units that its `where` lines give, if it has them."""
     equations = text.partition("\ncoefficients:")[0]

@@ -15,10 +15,10 @@ from descriptors.arrays import Array
 
 from ..dataset import Dataset
 from ..errors import LimitError
+from ..experiments.choice import select
 from ..fitting.loss import Loss
 from ..fitting.model import Model, Term, each
 from ..parallel.workers import Task
-from ..selection import select
 from ..settings import Settings
 from .budget import Budget
 from .scores import Score, mean_prediction, predictions, score
