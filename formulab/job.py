@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from .dataset import Dataset
+from .fitting.error_bars import weighed
 from .settings import Settings
 from .table.names import as_names, find_name
 from .table.suspects import without_constants
@@ -25,4 +26,4 @@ def with_settings(
     """The settings, and the data without the constant inputs that neither they nor `inputs` ask for."""
     settings = Settings.for_data(data, **options)
     asked_for = settings.asked_for | {find_name(name, data.inputs) for name in as_names(inputs)}
-    return without_constants(data, keep=asked_for), settings
+    return weighed(without_constants(data, keep=asked_for), settings.first_loss), settings

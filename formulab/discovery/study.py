@@ -65,6 +65,7 @@ def study(
     size: int | None = None,
     compare: Sequence[Formula | str] = (),
     symbols: Mapping[str, str] | None = None,
+    derive: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Discovery:
     """Finds the formula and validates it in `cv` folds. `discover` explains the arguments."""
