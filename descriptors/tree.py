@@ -184,13 +184,17 @@ class Number(Node):
     exact: sympy.Expr | None = None
 
     def symbolic(self, quantities: bool) -> sympy.Expr:
+        import sympy
+
         from .quantity import Quantity, plain_number
 
         if self.exact is not None:
             return self.exact
         if quantities and (self.coefficient or self.unit.powers):
             return Quantity(self.value, self.unit, self.label, self.error)
-        return plain_number(self.value)
+        # A measured constant is a decimal, even if its digits end before the point.
+        is_measured = self.error is not None and self.error > 1e-7 * abs(self.value) > 0
+        return sympy.Float(self.value) if is_measured else plain_number(self.value)
 
     def evaluate(self, columns: Columns) -> Array:
         return np.asarray(self.value)

@@ -40,6 +40,8 @@ class Tuning:
     tie_break: float = 1e-3
     # A term with a pole near the data must divide the error by this, as a true law does.
     pole: float = 3.0
+    # The share of that for the pole of a known shape, as in the Curie-Weiss law.
+    known_pole: float = 0.1
 
     # Evidence.
     # However long the table, a term must cut the error by about 1% to be worth reading.

@@ -88,6 +88,9 @@ class Judge:
         # The Jacobian shows how a term grows beside the rows, however it is written; but not its poles.
         poles = POLE * self.criterion.evidence * ~np.isfinite(values).all(axis=1)
         poles *= [not merely_ends(first.terms[at].descriptor) for at in exposed]
+        is_single = first.size == len(exposed) == 1 and first.prototype != EXPONENTIAL
+        is_shape = is_single and self.prices.is_plain_shape(first.terms[exposed[0]].descriptor)
+        poles *= TUNING.known_pole if is_shape else 1.0
         charges = settings.penalty * (prices[exposed] + poles) + TUNING.tie_break * prices[exposed]
         if (found := self._verdict(models, exposed, charges)) is None:
             return None
@@ -95,10 +98,8 @@ class Judge:
         others = np.delete(prices, exposed).sum() - TUNING.any_term * (not chosen)
         if exposed and error > TUNING.exact:
             others += self._objections(first, exposed, prices, values[:, :rows])
-        if first.size == len(exposed) == 1 and first.prototype != EXPONENTIAL:
-            # Only a shape that explains the target is favoured, since one of so many always fits some noise.
-            is_shape = self.prices.is_plain_shape(first.terms[exposed[0]].descriptor)
-            others -= TUNING.known_shape * is_shape * (1 - error**2)
+        # Only a shape that explains the target is favoured, since one of so many always fits some noise.
+        others -= TUNING.known_shape * is_shape * (1 - error**2)
         others *= settings.penalty
         return Entry(
             in_steps(self.criterion.evidence * verdict.misfit + verdict.price + others), models, error

@@ -45,6 +45,7 @@ SHAPES = (
     Shape("exponential", "exp(-x/tau)", 1.5),
     Shape("exponential rise", "1 - exp(-x/K)", 1.5, True),
     Shape("stretched exponential", "exp(-(x/K)^n)", 2.5, True),
+    Shape("double exponential", "exp(-x/K) + s*exp(-x/K2)", 2.0, True),
     Shape("rise and fall", "exp(-x/K) - exp(-x/K2)", 3.0, True),
     Shape("Arrhenius law", "exp(-K/x)", 3.0, True),
     Shape("Vogel law", "exp(-K/(x - xe))", 5.0, True),
@@ -57,6 +58,7 @@ SHAPES = (
     Shape("hyperbola", "1/(x - xe)", 2.5),
     Shape("parabola", "(x - x0)^2", 2.5),
     Shape("power law with a cut-off", "x^n*exp(-x/K)", 3.0, True),
+    Shape("Ricker curve", "x*exp(-x/K)", 2.5, True),
     # Saturations.
     Shape("saturation (Michaelis-Menten, Langmuir)", "x/(K + x)", 1.0, True),
     Shape("substrate inhibition", "x/(K + x + x^2/K2)", 4.5, True),
@@ -76,6 +78,7 @@ SHAPES = (
     Shape("log-normal peak", "exp(-ln(x/K)^2/(2*s^2))", 4.0, True),
     Shape("pulse", "exp(-x/tau)/(1 + exp(-(x - x0)/w))", 4.0),
     Shape("sech² peak", "1/cosh((x - x0)/w)^2", 5.0),
+    Shape("Debye peak", "x/(1 + (x/K)^2)", 3.5, True),
     Shape("resonance", "1/sqrt((1 - (x/K)^2)^2 + (s*x/K)^2)", 4.5, True),
     Shape("Morse potential", "(1 - exp(-(x - x0)/w))^2", 4.5),
     Shape("Lennard-Jones potential", "(K/x)^12 - (K/x)^6", 5.0, True),

@@ -11,15 +11,15 @@ from descriptors.tree import Name, Node, call
 
 from ...fitting.fit import refit
 from ...fitting.model import each
-from ...fitting.solver import solve_linear
 from ...judging.judge import Entry
 from ...tuning import TUNING
 from ..brief import Brief, Steps
 from .conversion import from_model, to_model, to_tree
-from .edits import Edits, joined, outright
-from .parts import centred_power, shapes, small_trees
-from .sketch import Sketch, Sketchbook, fitted
-from .tidying import rewritten
+from .edits import Edits, outright
+from .parts import shapes, small_trees
+from .sketch import Sketch, Sketchbook
+from .textbook import power_laws, rate_laws
+from .tidying import plainer, rearranged
 
 
 def propose_trees(brief: Brief) -> Steps:
@@ -46,7 +46,9 @@ def _steps(book: Sketchbook, brief: Brief) -> Steps:
     consider(outright(book, catalogue, TUNING.shapes_outright, 2))
     book.shapes = sorted(book.sketches, key=_score)[: TUNING.seeds]
     consider(outright(book, small, 4, 1))
-    consider([_power_law(book), *(from_model(each(e.models)[0], book) for e in _seeds(brief))])
+    consider(
+        [*power_laws(book), *rate_laws(book), *(from_model(each(e.models)[0], book) for e in _seeds(brief))]
+    )
     has_misfit = book.evidence > TUNING.long_evidence and brief.dependence > 2
     most, patience = TUNING.long_edits if brief.may_be_exact or has_misfit else TUNING.edits
     edited: set[Sketch] = set()
@@ -67,10 +69,12 @@ def _steps(book: Sketchbook, brief: Brief) -> Steps:
         edited.add(parent)
         if not parent.constants:
             return
+        if parent is best:
+            consider(rearranged(parent.tree))
         edits = Edits(book, parent)
         consider(edits.smaller())
         if book.is_exact(parent):
-            consider(rewritten(parent.tree))
+            consider(plainer(parent.tree))
         else:
             consider(edits.with_powers(3))
             consider(edits.with_small_trees(small, 3))
@@ -125,17 +129,3 @@ def _arguments(book: Sketchbook, brief: Brief) -> list[Node]:
         tree for tree, values in usable.items() if np.isfinite(values).all() and len(np.unique(values)) > 3
     ]
     return varied[: int(np.clip(TUNING.shape_values // len(book.data), 3, 8))] or inputs[:1]
-
-
-def _power_law(book: Sketchbook) -> Node | None:
-    columns = {name: values for name, values in book.columns.items() if values.min() > 0}
-    sign = np.sign(np.median(book.true))
-    if not 0 < len(columns) < TUNING.most_constants or not sign:
-        return None
-    logs = np.array(
-        [np.ones(len(book.true)), *(np.log(values / values.mean()) for values in columns.values())]
-    )
-    usable = sign * book.true > 0
-    level, *exponents = solve_linear(logs[:, usable], np.log(sign * book.true[usable]))
-    powers = (centred_power(Name(name), columns[name], p) for name, p in zip(columns, exponents, strict=True))
-    return joined("*", fitted(sign * np.exp(level)), *powers)

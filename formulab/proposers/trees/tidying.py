@@ -1,8 +1,9 @@
-"""Other ways to write an exact sketch. Edits reach a law by detours, and these take the detours out."""
+"""Other ways to write a sketch. Edits reach a formula by detours, and these take the detours out."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import sympy
 
@@ -16,26 +17,28 @@ from .sketch import fitted
 
 # The price of a number such as 16*pi. A dearer one is more likely chance, or a measured constant.
 _PLAIN = 5.0
+# A smaller tree has no detour, and sympy is slow on a larger one.
+_FEWEST_PARTS, _MOST_PARTS = 9, 40
 
 
-def rewritten(tree: Node) -> Iterator[Node]:
-    """With its plain numbers as such, multiplied out, and gathered; and with each constant at one."""
-    plain = map_leaves(tree, _plain)
-    yield plain
-    try:
-        expanded = sympy.expand(plain.expr, power_exp=False, power_base=False, log=False, multinomial=False)
-        expanded = expanded.replace(lambda part: part.is_Pow and part.base.func is sympy.Heaviside, _base)
-        functions = sorted(expanded.atoms(sympy.Function), key=str)
-        for form in (
-            expanded,
-            sympy.collect(expanded, functions),
-            sympy.factor_terms(sympy.together(expanded)),
-        ):
-            yield _loosened(from_sympy(form.replace(lambda part: part.is_Float, _whole)))
-    except FormulabError:
-        return
+def plainer(tree: Node) -> Iterator[Node]:
+    """An exact tree with its plain numbers as such, and with each constant at one."""
+    yield (plain := map_leaves(tree, _plain))
+    yield from rearranged(plain)
     for constant in (part for part in walk(tree) if isinstance(part, Number) and part.coefficient):
         yield map_leaves(tree, lambda leaf: Number(1.0) if leaf is constant else leaf)  # noqa: B023
+
+
+def rearranged(tree: Node) -> Iterator[Node]:
+    """Multiplied out, gathered by its functions, and over one fraction bar."""
+    if not _FEWEST_PARTS <= sum(1 for _ in walk(tree)) <= _MOST_PARTS:
+        return
+    expanded = sympy.expand(tree.expr, power_exp=False, power_base=False, log=False, multinomial=False)
+    expanded = expanded.replace(lambda part: part.is_Pow and part.base.func is sympy.Heaviside, _base)
+    gathered = sympy.collect(expanded, sorted(expanded.atoms(sympy.Function), key=str))
+    for form in dict.fromkeys([expanded, gathered, sympy.factor_terms(sympy.together(expanded))]):
+        with suppress(FormulabError):
+            yield _loosened(from_sympy(form.replace(lambda part: part.is_Float, _whole)))
 
 
 def _plain(leaf: Name | Number) -> Node:
