@@ -13,7 +13,7 @@ from descriptors.units import Unit
 
 
 class Role(NamedTuple):
-    """What a column is for: target, input, group, sigma, weight or unused. `reason` says why."""
+    """What a column is for, such as target, input, group, per, sigma or unused. `reason` says why."""
 
     name: str
     reason: str = ""

@@ -22,7 +22,7 @@ from .dataset import Dataset
 from .errors import TableError
 from .experiments.choice import select
 from .fitting.prototype import Prototype
-from .job import mentions, with_settings
+from .job import given, mentions, per_column, with_settings
 from .settings import Settings
 from .table.frames import input_frame, target_columns
 from .table.headers import join_header, split_header
@@ -48,11 +48,14 @@ class FormulaEstimator(BaseEstimator):
         """The data and settings that `fit` searches with."""
         options = self.get_params(deep=False)
         group, inputs = options.pop("group"), options.pop("inputs")
+        per = per_column(options.pop("per"), options)
         options.pop("class_weight", None)
+        options |= given(require=options.pop("require", ()), over=options.pop("over", None))
         data = from_arrays(
             X,
             y,
             groups=group if groups is None else groups,
+            per=per,
             sample_weight=sample_weight,
             sigma=sigma,
             inputs=inputs,
@@ -115,8 +118,8 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
     """Finds a short, dimensionally sound formula for a number. None means that it is chosen for you.
 
     X is a DataFrame with headers such as `density [g/cm^3]`, or an array. `Settings` describes the
-    parameters; `prototype`, `force` and `descriptors` may also be given as text. `group` and `inputs` are
-    those of `discover`: by default the rows that belong together are found, also from labels in X.
+    parameters; `prototype`, `force` and `descriptors` may also be given as text. `group`, `per` and `inputs`
+    are those of `discover`: by default groups and experiments are found, also from labels in X.
 
     Attributes:
         roles_: What each column was taken for.
@@ -137,8 +140,11 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         n_jobs: int | None = None,
         *,
         group: str | bool | None = None,
+        per: str | bool | None = None,
         inputs: Sequence[str] = (),
         prototype: Prototype | str | None = None,
+        require: Sequence[str] = (),
+        over: Mapping[str, tuple[float, float]] | None = None,
         force: Sequence[Descriptor | str] = (),
         bar: Sequence[str] = (),
         operators: Sequence[Operator] = (),
@@ -154,8 +160,11 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         self.max_seconds = max_seconds
         self.n_jobs = n_jobs
         self.group = group
+        self.per = per
         self.inputs = inputs
         self.prototype = prototype
+        self.require = require
+        self.over = over
         self.force = force
         self.bar = bar
         self.operators = operators
@@ -210,6 +219,7 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
         n_jobs: int | None = None,
         *,
         group: str | bool | None = None,
+        per: str | bool | None = None,
         inputs: Sequence[str] = (),
         class_weight: str | dict[Any, float] | None = None,
         force: Sequence[Descriptor | str] = (),
@@ -225,6 +235,7 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
         self.max_seconds = max_seconds
         self.n_jobs = n_jobs
         self.group = group
+        self.per = per
         self.inputs = inputs
         self.class_weight = class_weight
         self.force = force

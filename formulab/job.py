@@ -6,8 +6,11 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from .dataset import Dataset
+from .errors import PrototypeError
 from .fitting.error_bars import weighed
+from .formula.syntax import split_per
 from .settings import Settings
+from .table.columns import is_named
 from .table.names import as_names, find_name
 from .table.suspects import without_constants
 
@@ -18,6 +21,27 @@ def mentions(options: Mapping[str, Any], compare: Any = ()) -> str:
     return " ".join(
         str(one) for own in given if own for one in (own if isinstance(own, list | tuple | set) else [own])
     )
+
+
+def per_column(per: str | bool | None, options: Mapping[str, Any]) -> str | bool | None:
+    """`per`, or the column that a prototype's `A per run` names."""
+    prototype = options.get("prototype")
+    slots = split_per(prototype)[1] if isinstance(prototype, str) else dict(getattr(prototype, "per", ()))
+    named = list(dict.fromkeys(slots.values()))
+    if not named:
+        return per
+    if per is False:
+        raise PrototypeError(
+            f"the prototype has constants per {named[0]!r}, but --no-per (per=False) is given"
+        )
+    if others := [name for name in (*named, *as_names(per)) if not is_named(name, named[:1])]:
+        raise PrototypeError(f"experiments go by one column, not by both {named[0]!r} and {others[0]!r}")
+    return named[0]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Those options that were not left empty."""
+    return {name: value for name, value in options.items() if value}
 
 
 def with_settings(

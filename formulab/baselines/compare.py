@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,12 +10,10 @@ from descriptors.arrays import Array
 
 from ..dataset import Dataset
 from ..fitting.loss import Loss, observed
+from .experiments import Learner, in_each, in_turn, own_plane, shared_process
 from .gp import MOST_ROWS, GaussianProcess
 from .plane import Plane
 from .rows import spread_sample
-
-# From the training rows and their target, the predictions at the held-out rows.
-Learner: TypeAlias = Callable[[Array, Array, Array], Array]
 
 
 def baseline_predictions(data: Dataset, folds: Array, loss: Loss) -> dict[str, Array]:
@@ -30,10 +27,9 @@ def baseline_predictions(data: Dataset, folds: Array, loss: Loss) -> dict[str, A
     goals = [np.log(values) if relative else values]
     if target.classes:
         goals = [1.0 * (values == position) for position in range(len(target.classes))]
-    learners = {"mean": _mean(data), "linear": _linear(data, relative), "gpr": _process(data, relative)}
 
     predictions = {}
-    for name, learner in learners.items():
+    for name, learner in _learners(data, relative).items():
         scores = np.empty((len(goals), len(data)))
         for fold in np.unique(folds):
             held, train = np.flatnonzero(folds == fold), np.flatnonzero((folds != fold) & ~np.isnan(values))
@@ -49,6 +45,28 @@ def baseline_predictions(data: Dataset, folds: Array, loss: Loss) -> dict[str, A
     return predictions
 
 
+def _learners(data: Dataset, relative: bool) -> dict[str, Learner]:
+    """The plane is in the inputs or, for the relative loss, a power law. Each knows a row's experiment."""
+    flat = _features(data, lambda _: relative)
+    even = _features(data, lambda values: relative or _is_lopsided(values))
+    mean, linear, process = _mean(data), _linear(data, flat), _process(data, even)
+    if (experiments := data.experiments) is None:
+        return {"mean": mean, "linear": linear, "gpr": process}
+    levels = in_each(experiments, mean)
+    if data.groups is not None:
+        # An experiment's own slopes or curve would learn its groups, which are new when it predicts.
+        return {
+            "mean": in_turn(mean, levels),
+            "linear": in_turn(linear, levels),
+            "gpr": in_turn(process, levels),
+        }
+    return {
+        "mean": in_turn(mean, levels),
+        "linear": in_turn(linear, in_each(experiments, own_plane(flat, data.weights))),
+        "gpr": shared_process(even, data.weights, experiments),
+    }
+
+
 def _features(data: Dataset, take_log: Callable[[Array], bool]) -> Array:
     """The inputs as rows, positive ones in the log where `take_log` says so. No target enters."""
     features = np.empty((len(data.inputs), len(data)))
@@ -62,10 +80,7 @@ def _mean(data: Dataset) -> Learner:
     return lambda train, goal, held: np.full(len(held), np.average(goal, weights=data.weights[train]))
 
 
-def _linear(data: Dataset, relative: bool) -> Learner:
-    """A plane in the inputs or, for the relative loss, a power law."""
-    features = _features(data, lambda _: relative)
-
+def _linear(data: Dataset, features: Array) -> Learner:
     def learner(train: Array, goal: Array, held: Array) -> Array:
         kept = spread_sample(len(train), MOST_ROWS)
         return Plane.fit(features[train[kept]], goal[kept], data.weights[train[kept]]).predict(features[held])
@@ -73,9 +88,7 @@ def _linear(data: Dataset, relative: bool) -> Learner:
     return learner
 
 
-def _process(data: Dataset, relative: bool) -> Learner:
-    features = _features(data, lambda values: relative or _is_lopsided(values))
-
+def _process(data: Dataset, features: Array) -> Learner:
     def learner(train: Array, goal: Array, held: Array) -> Array:
         groups = None if data.groups is None else data.groups[train]
         process = GaussianProcess(trend=groups is not None)

@@ -57,6 +57,10 @@ def discover(
     no_group: Annotated[
         bool, typer.Option("--no-group", help="Rows are independent, whatever the table suggests.")
     ] = False,
+    per: Annotated[
+        str | None, option("--per", "NAME", "Each label is an experiment, which may have its own constants.")
+    ] = None,
+    no_per: Annotated[bool, typer.Option("--no-per", help="No labels get constants of their own.")] = False,
     inputs: Annotated[
         Names, option("--input", "NAME", "An input, whatever it looks like. Repeatable.")
     ] = None,
@@ -89,6 +93,13 @@ def discover(
     bar: Annotated[
         Names, option("--bar", "OPERATOR", "An operator not to use, such as exp. Repeatable.")
     ] = None,
+    require: Annotated[
+        Names, option("--require", "TEXT", "What the formula must do, as in 'y increasing in x'. Repeatable.")
+    ] = None,
+    over: Annotated[Names, option("--over", "RANGE", "Where it must, as in 'x = 0..20'. Repeatable.")] = None,
+    derive: Annotated[
+        Names, option("--derive", "TEXT", "A quantity from the constants, as in 'tau = 1/b'. Repeatable.")
+    ] = None,
     compare: Annotated[
         Names, option("--compare", "EXPR|MODEL", "Score your own formula too. Repeatable.")
     ] = None,
@@ -113,19 +124,25 @@ def discover(
     start = time.monotonic()
     from ..discovery import run
     from ..discovery.files import CHECKPOINT, check_writable
+    from ..job import per_column
+    from ..table.names import as_names
 
     if group and no_group:
         raise FormulabError("give either --group or --no-group, not both")
+    if per and no_per:
+        raise FormulabError("give either --per or --no-per, not both")
     check_writable(out)
     given: dict[str, Any] = {"target": target, "group": False if no_group else group, "ignore": ignore}
     given |= {"inputs": inputs, "sigma": sigma, "weight": weight}
+    given |= {"per": per_column(False if no_per else per, {"prototype": prototype})}
+    given |= {"require": require or None, "over": over or None, "derive": derive}
     given |= {"classify": classify, "max_terms": terms, "size": size, "depth": depth, "method": method}
     given |= {"loss": loss, "complexity_penalty": penalty, "prototype": prototype, "force": force, "bar": bar}
     given |= {"cv": cv, "n_jobs": jobs, "scheduler": scheduler, "checkpoint": out / CHECKPOINT}
     job = {name: value for name, value in given.items() if value is not None}
     job["compare"] = [load_model(own) if is_model(own) else own for own in compare or ()]
     job["symbols"] = pairs(symbol, "--symbol")
-    unused = [*(ignore or ()), *([group] if group else ())]
+    unused = [*(ignore or ()), *as_names(group), *as_names(given["per"])]
     if example is not None:
         rows, defaults, notes = _example(example, table)
         job = defaults | job

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+import warnings
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 _TROUBLES = {
     "missing": "without a prediction, for lack of an input",
+    "new": "without a prediction, as their experiment is new",
     "undefined": "without a prediction, as the formula is undefined there",
     "outside": "outside the formula's domain",
 }
@@ -52,9 +54,12 @@ def predict(
 ) -> None:
     """Print a table as CSV, with a formula's prediction in the last column."""
     from ..formula.parts import unused
+    from ..table.notices import TableWarning
 
     formula = load_model(model)
     needed = {column.name: column.unit for column in formula.inputs}
+    if (experiments := formula.experiments) and experiments.unit.powers:
+        needed[experiments.column] = experiments.unit
     rows = read(
         table,
         unit=unit,
@@ -68,7 +73,10 @@ def predict(
         keep_rows=True,
     )
     problems = formula.check(rows)
-    added = {"remark": _remarks(problems, rows), **_predictions(formula, rows, level)}
+    with warnings.catch_warnings():
+        # What there is to say of the table has been said, or is among the problems.
+        warnings.simplefilter("ignore", TableWarning)
+        added = {"remark": _remarks(problems, rows), **_predictions(formula, rows, level)}
     for header, values in added.items():
         # The table may be an earlier output, whose columns are the user's to keep.
         rows = rows.rename(columns={header: unused(f"earlier {header}", set(rows.columns))})

@@ -29,7 +29,7 @@ def show(
     document: Annotated[bool, typer.Option("--document", help="With latex: a whole document.")] = False,
 ) -> None:
     """Print a formula as text, LaTeX, Python, C or for Excel."""
-    from ..formula.excel import default_cells
+    from ..formula.excel import cell_units, default_cells
     from ..table.headers import join_header
     from ..table.names import find_name
 
@@ -37,17 +37,14 @@ def show(
         raise FormulabError("--symbol and --document go with --format latex")
     formula = load_model(model)
     if form is Format.latex:
-        names = [part.name for part in (*formula.inputs, *formula.equations)]
+        names = [part.name for part in formula.named]
         symbols = {find_name(name, names, "name"): latex for name, latex in pairs(symbol, "--symbol").items()}
         typer.echo(formula.latex(symbols, document=document))
         return
     typer.echo(getattr(formula, form.value)())
-    if form is Format.excel and formula.inputs:
-        cells = default_cells(formula)
-        say(
-            "It reads "
-            + ", ".join(f"{join_header(i.name, i.unit)} from {cells[i.name]}" for i in formula.inputs)
-        )
+    if form is Format.excel and (units := cell_units(formula)):
+        cells = default_cells(formula).items()
+        say("It reads " + ", ".join(f"{join_header(name, units[name])} from {cell}" for name, cell in cells))
     if form is Format.text:
         for remark in filter(None, (formula.source and f"Source: {formula.source}", formula.notes)):
             say(remark)

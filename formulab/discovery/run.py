@@ -6,13 +6,14 @@ import os
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..formula.formula import Formula
-from ..job import mentions, with_settings
+from ..job import mentions, per_column, with_settings
 from ..outcome import Progress
 from ..table.names import as_names, find_name
 from ..table.notices import TableWarning
@@ -30,12 +31,14 @@ def discover(
     target: str | Sequence[str] | None = None,
     *,
     group: str | bool | None = None,
+    per: str | bool | None = None,
     ignore: Collection[str] = (),
     inputs: Collection[str] = (),
     weight: str | None = None,
     sigma: str | Sequence[str] | None = None,
     classify: bool | None = None,
     compare: Sequence[Formula | str] = (),
+    derive: Sequence[str] = (),
     size: int | None = None,
     symbols: Mapping[str, str] | None = None,
     cv: int = 5,
@@ -49,22 +52,27 @@ def discover(
         target: The name of a column of numbers or labels, or several names. A SISSO table names its own.
         group: A column whose equal values stay together in every fold. By default, the rows that belong
             together are found. False takes all rows as independent.
+        per: A column whose labels are experiments, which share the form but may have their own constants.
+            By default, a column of a few repeated labels is. False takes none.
         ignore: Columns that are no inputs. A prototype may still use them.
         inputs: Columns that are inputs, whatever their names or their gaps suggest.
         weight: A column of row weights.
         sigma: The column of the target's standard deviations, or one for each target.
         classify: By default, a target of labels or of only 0 and 1 is classified.
         compare: Formulas of your own to score. In a text, a name that is no column is fitted.
+        derive: Quantities to compute from the fitted constants, with errors, as in `T = 1.4388 [cm K]/b`.
         size: Takes the formula of this many terms instead of the recommended one.
         symbols: LaTeX for the names of columns, which is saved with the formula.
         cv: The number of folds. 0 skips the validation.
         progress: Called with the name of a step and the share of it that is done.
-        settings: The fields of `Settings`, such as `max_terms`, `loss` and `prototype`. Prototypes and
+        settings: The fields of `Settings`, such as `loss`, `prototype`, `require` and `over`. Prototypes and
             terms may be text. Here `max_seconds` bounds all searches together.
     """
-    unused = [*as_names(ignore), *as_names(group)]
+    per = per_column(per, settings)
+    unused = [*as_names(ignore), *as_names(group), *as_names(per)]
     roles: dict[str, Any] = {
         "group": group,
+        "per": per,
         "weight": weight,
         "sigma": sigma,
         "inputs": inputs,
@@ -80,9 +88,18 @@ def discover(
     if job.prototype:
         names += [*job.prototype.slots, *dict(job.prototype.definitions)]
     symbols = {find_name(name, names): latex for name, latex in (symbols or {}).items()}
-    found = study(data, job, cv=cv, size=size, compare=compare, symbols=symbols, progress=progress)
-    origin = {role: ", ".join(names) for role, given in roles.items() if (names := as_names(given))}
-    origin |= {"group": "False"} if group is False else {}
+    found = study(
+        data,
+        job,
+        cv=cv,
+        size=size,
+        compare=compare,
+        symbols=symbols,
+        progress=progress,
+        derive=as_names(derive),
+    )
+    origin = {role: ", ".join(names) for role, wish in roles.items() if (names := as_names(wish))}
+    origin |= {role: "False" for role, wish in roles.items() if wish is False}
     origin |= {} if size is None else {"size": str(size)}
     return replace(found, notes=(*found.notes, *notes), readings=tuple(readings), origin=origin)
 
@@ -96,16 +113,21 @@ def validate(
     sample_weight: Any = None,
     sigma: Any = None,
     cv: int = 5,
+    per: str | bool | None = None,
     compare: Sequence[Formula | str] = (),
+    derive: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Discovery:
     """The formula that `estimator.fit` finds, with the evidence that `discover` adds.
 
     The estimator need not be fitted, and is not changed. `groups` and `sigma` are as in `fit`.
+    `per` overrides the estimator's own.
     """
+    if per is not None:
+        estimator = copy(estimator).set_params(per=per)
     with noting_warnings() as notes:
         data, settings = estimator.job(X, y, groups, sample_weight, sigma)
-    found = study(data, settings, cv=cv, compare=compare, progress=progress)
+    found = study(data, settings, cv=cv, compare=compare, progress=progress, derive=as_names(derive))
     return replace(found, notes=(*found.notes, *notes))
 
 

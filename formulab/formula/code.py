@@ -6,7 +6,7 @@ import json
 import keyword
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from graphlib import TopologicalSorter
 
 from descriptors.operators import FUNCTIONS
@@ -14,9 +14,11 @@ from descriptors.tree import Node, Number, names
 
 from ..errors import FormulabError
 from .infix import ATOM, POWER, Printed, Printer, digits, wrap
-from .parts import Equation, Equations, Input, unused
+from .parts import Equation, Equations, Experiments, Input, Named, unused
+from .text import error_digits
 
 _PYTHON_WORDS = {*keyword.kwlist, "np", "special", "float", "object", "scores", "labels"}
+_PYTHON_WORDS |= {"constants", "keys", "rows", "str", "isinstance"}
 _C_KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double else
 enum extern false float for goto if inline int long nullptr register restrict return short signed sizeof
 static static_assert struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile
@@ -24,8 +26,11 @@ while class new delete this linux unix i386 NAN NULL INFINITY MAXFLOAT math_errh
 _C_WORDS = {
     *_C_KEYWORDS.split(),
     *("pow", "isfinite", "isnan", "out", "best", "scores", "FORMULAB_EXTREMES"),
+    *("constants", "row", "strcmp", "size_t"),
     *(function.spellings.c for function in FUNCTIONS.values() if function.spellings),
 }
+# The key of the argument that holds a label. No name is empty, and its column may be an input too.
+_LABEL = ""
 _C_MACRO = re.compile(r"FP_|HUGE|MATH_|M_(?:E|PI|LN\d|LOG\d|SQRT\d|[12]_)")
 # fmin, fmax and a comparison would drop a NaN. The guard lets several exports share a file.
 _C_EXTREMES = """#ifndef FORMULAB_EXTREMES
@@ -89,10 +94,13 @@ def _identifier(name: str) -> str:
 def _identifiers(formula: Equations, reserved: Collection[str]) -> dict[str, str]:
     chosen: dict[str, str] = {}
     # Names that need no change choose first.
-    every = [part.name for part in (*formula.inputs, *formula.equations)]
+    every = [part.name for part in formula.named]
     for name in sorted(every, key=lambda name: _identifier(name) != name):
         word = _identifier(name)
         chosen[name] = unused(f"{word}_" if word in reserved else word, chosen.values())
+    if formula.experiments:
+        word = _identifier(formula.experiments.column)
+        chosen[_LABEL] = unused(f"{word}_" if word in reserved else word, chosen.values())
     return chosen
 
 
@@ -117,7 +125,7 @@ def _quoted(text: object) -> str:
 
 
 def _comments(formula: Equations, symbols: dict[str, str]) -> list[str]:
-    def described(part: Input | Equation) -> str:
+    def described(part: Named) -> str:
         facts = [_quoted(part.name)] * (symbols[part.name] != part.name)
         facts.append(f"in {part.unit}" if part.unit.powers else "no unit")
         if isinstance(part, Input) and part.low is not None and part.high is not None:
@@ -127,9 +135,55 @@ def _comments(formula: Equations, symbols: dict[str, str]) -> list[str]:
     lines = [f"Source: {_quoted(formula.source)}"] * bool(formula.source) + list(
         map(described, formula.inputs)
     )
+    if table := formula.experiments:
+        unit = f" in {table.unit}" * bool(table.unit.powers)
+        lines.append(f"{symbols[_LABEL]}: a label of {_quoted(table.column)}{unit}. A new one gives NaN")
+        lines += [f"Constant {described(own)}" for own in table.constants]
     if formula.classes:
         return [*lines, *(f"Class {n}: {_quoted(label)}" for n, label in enumerate(formula.classes))]
     return [*lines, *(f"Returns {described(output)}" for output in formula.outputs)]
+
+
+def _rows(table: Experiments) -> Iterator[tuple[str, str, str]]:
+    """Each experiment's label, its values, and their standard errors."""
+    for n, label in enumerate(table.labels):
+        values = ", ".join(repr(float(own.values[n])) for own in table.constants)
+        errors = (own.errors[n] for own in table.constants)
+        yield label, values, ", ".join(f"+/- {error_digits(one)}" if one else "no error" for one in errors)
+
+
+def _python_lookup(table: Experiments, symbols: dict[str, str]) -> list[str]:
+    label, count = symbols[_LABEL], len(table.constants)
+    return [
+        "constants = {",
+        *(f"    {text!r}: [{values}],  # {errors}" for text, values, errors in _rows(table)),
+        "}",
+        f"keys = np.ravel(np.asarray({label}, dtype=object))",
+        'keys = [str(key).removesuffix(".0") if isinstance(key, float) else str(key) for key in keys]',
+        f"rows = [constants.get(key, [np.nan] * {count}) for key in keys]",
+        f"rows = np.reshape(rows, (*np.shape({label}), {count}))",
+        *(f"{symbols[own.name]} = rows[..., {n}]" for n, own in enumerate(table.constants)),
+    ]
+
+
+def _c_lookup(table: Experiments, symbols: dict[str, str]) -> list[str]:
+    def literal(text: str) -> str:
+        plain = re.sub(rb"[^\w .,:+-]", lambda byte: b"\\%03o" % byte[0][0], text.encode())
+        return f'"{plain.decode()}"'
+
+    count, width = len(table.labels), len(table.constants)
+    return [
+        f"static const struct {{ const char *label; double values[{width}]; }} constants[] = {{",
+        *(f"    {{{literal(text)}, {{{values}}}}},  // {errors}" for text, values, errors in _rows(table)),
+        "};",
+        "int row = 0;",
+        f"while (row < {count} && strcmp({symbols[_LABEL]}, constants[row].label) != 0) row++;",
+        f"if (row == {count}) return NAN;",
+        *(
+            f"const double {symbols[own.name]} = constants[row].values[{n}];"
+            for n, own in enumerate(table.constants)
+        ),
+    ]
 
 
 def python_source(formula: Equations, name: str | None) -> str:
@@ -137,6 +191,9 @@ def python_source(formula: Equations, name: str | None) -> str:
     printer, arguments = PythonPrinter(symbols), [symbols[column.name] for column in formula.inputs]
     body = [f"# {comment}" for comment in _comments(formula, symbols)]
     body += [f"{argument} = np.asarray({argument}, dtype=float)" for argument in arguments]
+    if formula.experiments:
+        arguments.append(symbols[_LABEL])
+        body += _python_lookup(formula.experiments, symbols)
     uses_special = False
     for equation in _in_order(formula):
         lines = wrap(printer.terms(equation.tree), 88, "")
@@ -160,7 +217,11 @@ def c_source(formula: Equations, name: str | None) -> str:
     symbols = _identifiers(formula, _C_WORDS)
     printer, comments = CPrinter(symbols), _comments(formula, symbols)
     arguments = [f"double {symbols[column.name]}" for column in formula.inputs]
-    body = []
+    body, headers = [], ["#include <math.h>"]
+    if formula.experiments:
+        arguments.append(f"const char *{symbols[_LABEL]}")
+        body += _c_lookup(formula.experiments, symbols)
+        headers.append("#include <string.h>")
     for equation in _in_order(formula):
         first, *rest = printer.terms(equation.tree)
         body += wrap([f"const double {symbols[equation.name]} = {first}", *rest], 96)
@@ -187,5 +248,5 @@ def c_source(formula: Equations, name: str | None) -> str:
         body.append(f"return {results[0]};")
     head = f"{kind} {_function_name(formula, name, _C_WORDS)}({', '.join(arguments) or 'void'})"
     helpers = [_C_EXTREMES] * any("formulab_" in line for line in body)
-    lines = ["#include <math.h>", "", *helpers, *(f"// {comment}" for comment in comments), head, "{"]
+    lines = [*headers, "", *helpers, *(f"// {comment}" for comment in comments), head, "{"]
     return "\n".join([*lines, *(f"    {line}" for line in body), "}", ""])

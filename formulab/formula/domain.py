@@ -9,11 +9,13 @@ import numpy as np
 
 from descriptors.arrays import Array, Columns
 
+from .experiments import unknown
 from .infix import expression_text
 from .parts import Equations
 from .program import Program
+from .reading import Readings
 
-Kind = Literal["missing", "undefined", "outside"]
+Kind = Literal["missing", "new", "undefined", "outside"]
 # A training row that comes back in other units is still inside.
 _SLACK = 1e-9
 
@@ -35,7 +37,8 @@ class _Finding(NamedTuple):
     values: Array | None = None
 
 
-def problems(formula: Equations, columns: Columns, shape: tuple[int, ...]) -> list[Problem]:
+def problems(formula: Equations, readings: Readings) -> list[Problem]:
+    columns, shape, strangers = readings
     found = [
         Problem(
             row,
@@ -46,7 +49,16 @@ def problems(formula: Equations, columns: Columns, shape: tuple[int, ...]) -> li
         for rows, kind, term, verdict, values in _findings(formula, columns, shape)
         for row in np.flatnonzero(rows).tolist()
     ]
-    return sorted(found, key=lambda problem: problem.row)
+    if experiments := formula.experiments:
+        name, own = experiments.column, {constant.name for constant in experiments.constants}
+        found = [problem for problem in found if problem.kind != "missing" or problem.term not in own]
+        found += [
+            Problem(row, "new", name, unknown(experiments, [label]))
+            if label
+            else Problem(row, "missing", name, f"{name} has no value")
+            for row, label in strangers.items()
+        ]
+    return sorted(dict.fromkeys(found), key=lambda problem: problem.row)
 
 
 def inside(formula: Equations, columns: Columns, shape: tuple[int, ...]) -> Array:

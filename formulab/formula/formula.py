@@ -16,9 +16,10 @@ from descriptors.tree import inline
 from descriptors.units import Unit
 
 from ..errors import FormulabError
-from ..table.match import match_columns
-from . import code, domain, excel, latex, text
+from ..table.notices import warn
+from . import code, domain, excel, latex, reading, text
 from .doubt import doubt
+from .experiments import unknown
 from .intervals import Calibration
 from .parts import Equations
 from .program import Program
@@ -95,12 +96,11 @@ class Formula(Equations):
         return exprs[0] if len(exprs) == 1 else sympy.Tuple(*exprs)
 
     def read(self, X: Any) -> tuple[dict[str, Array], tuple[int, ...]]:
-        """The inputs in the formula's units, and their shape."""
-        if not self.inputs:
-            shapes = [np.shape(X[key]) for key in X] if isinstance(X, Mapping) else [(len(X),)]
-            return {}, np.broadcast_shapes(*shapes)
-        columns = match_columns(X, {column.name: column.unit for column in self.inputs})
-        return columns, columns[self.inputs[0].name].shape
+        """The inputs in the formula's units, with each row's own constants, and their shape."""
+        columns, shape, strangers = reading.read(self, X)
+        if self.experiments and (new := dict.fromkeys(filter(None, strangers.values()))):
+            warn(unknown(self.experiments, new))
+        return columns, shape
 
     def scores(self, X: Any) -> Array:
         """The outputs at each row, on a last axis if there are several. NaN where undefined."""
@@ -155,12 +155,12 @@ class Formula(Equations):
         return low, high
 
     def check(self, X: Any) -> list[domain.Problem]:
-        """The rows that lack an input, are undefined or lie outside the domain, and by which term."""
-        return domain.problems(self, *self.read(X))
+        """The rows that lack an input, have a new label, are undefined or lie outside the domain, and why."""
+        return domain.problems(self, reading.read(self, X))
 
     def in_domain(self, X: Any) -> Array:
         """True for each row in which `check` finds nothing."""
-        return domain.inside(self, *self.read(X))
+        return domain.inside(self, *reading.read(self, X)[:2])
 
     def text(self, legend: bool = True) -> str:
         """The equations, and a legend of units. `from_text` reads it back."""

@@ -10,9 +10,10 @@ from descriptors.tree import Call, Name, Node, Number
 from descriptors.units import Unit
 
 from .arithmetic import as_fraction, operands, product, quotient
+from .experiments import MOST_SHOWN
 from .infix import ATOM, POWER, PRODUCT, Printed, Printer, digits, quote
 from .lettering import as_text, assign_symbols
-from .parts import Equations
+from .parts import Equations, Experiments
 from .text import error_digits
 
 # Characters of type that fit across a page.
@@ -120,9 +121,7 @@ class Typesetter:
 
     def __init__(self, formula: Equations, symbols: Mapping[str, str] | None, unicode: bool = False) -> None:
         self.formula, self.unicode = formula, unicode
-        names = [part.name for part in (*formula.inputs, *formula.equations)] + [formula.label] * bool(
-            formula.label
-        )
+        names = [part.name for part in formula.named] + [formula.label] * bool(formula.label)
         self.symbols, self.stand_ins = assign_symbols(
             names, {**dict(formula.symbols), **(symbols or {})}, unicode
         )
@@ -183,13 +182,25 @@ class Typesetter:
 
     def _legend(self) -> Iterator[str]:
         formula, by_unit = self.formula, dict[Unit, list[str]]()
-        for part in (*formula.outputs, *formula.inputs, *formula.definitions):
+        for part in (*formula.outputs, *formula.inputs, *formula.own_constants, *formula.definitions):
             if part.unit.powers:
                 by_unit.setdefault(part.unit, []).append(self.symbols[part.name])
         units = [rf"{', '.join(symbols)}\ \mathrm{{in}}\ {unit.latex()}" for unit, symbols in by_unit.items()]
         yield from _listed(r"\mathrm{with}", units)
         shown = [number for number in formula.coefficients if number.unit.powers or number.error]
         yield from _listed(r"\mathrm{coefficients{:}}", [_coefficient(number) for number in shown])
+        if formula.experiments:
+            yield from self._table(formula.experiments)
+
+    def _table(self, experiments: Experiments) -> Iterator[str]:
+        column = as_text(experiments.column, self.unicode) or r"\mathrm{experiment}"
+        yield rf"\mathrm{{for\ each}}\ {column}{{:}}"
+        for n, label in enumerate(experiments.labels[:MOST_SHOWN]):
+            cells = [f"{self.symbols[own.name]} = {_coefficient(own.at(n))}" for own in experiments.constants]
+            name = _with_unit(as_text(label, self.unicode) or rf"\mathrm{{no.}}\ {n + 1}", experiments.unit)
+            yield from _listed(rf"\quad {name}{{:}}", cells)
+        if (left := len(experiments.labels) - MOST_SHOWN) > 0:
+            yield rf"\quad \mathrm{{and\ {left}\ more}}"
 
 
 def _coefficient(number: Number) -> str:

@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 from descriptors.tree import Call, Node, Number, walk
-from descriptors.units import Unit
+from descriptors.units import DIMENSIONLESS, Unit
 
 from .intervals import Calibration
 from .program import Program
@@ -60,14 +60,21 @@ class OwnConstant(Named):
     values: tuple[float, ...]
     errors: tuple[float | None, ...]
 
+    def at(self, position: int) -> Number:
+        return Number(self.values[position], self.unit, True, self.errors[position])
+
 
 @dataclass(frozen=True)
 class Experiments:
-    """The labels in `column`, and the constants that differ between them. Trees call these by name."""
+    """The labels in `column`, and the constants that differ between them. Trees call these by name.
+
+    Labels that are numbers are in `unit`.
+    """
 
     column: str
     labels: tuple[str, ...]
     constants: tuple[OwnConstant, ...]
+    unit: Unit = DIMENSIONLESS
 
 
 def unused(name: str, taken: Collection[str]) -> str:
@@ -119,6 +126,15 @@ class Equations:
     @property
     def equations(self) -> tuple[Equation, ...]:
         return (*self.outputs, *self.definitions)
+
+    @property
+    def own_constants(self) -> tuple[OwnConstant, ...]:
+        return self.experiments.constants if self.experiments else ()
+
+    @property
+    def named(self) -> tuple[Named, ...]:
+        """All that has a name."""
+        return (*self.inputs, *self.own_constants, *self.equations)
 
     @property
     def defined(self) -> dict[str, Node]:

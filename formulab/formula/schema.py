@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Annotated, Any, TypeAlias
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from descriptors.operators import FUNCTIONS
 from descriptors.symbols import listed
@@ -19,7 +19,7 @@ from ..errors import FormulabError, ModelFileError
 from .arithmetic import MAX_NESTING, total
 from .doubt import constants
 from .intervals import Calibration
-from .parts import Equation, Equations, Input, Rival, TermRange
+from .parts import Equation, Equations, Experiments, Input, OwnConstant, Rival, TermRange
 from .program import check_trees
 from .text import formula_text
 
@@ -61,6 +61,20 @@ class _Rival(Struct):
     tree: Any
 
 
+class _OwnConstant(Struct):
+    name: str
+    unit: _Powers
+    values: list[float]
+    errors: list[Annotated[float, Meta(ge=0)] | None]
+
+
+class _Experiments(Struct):
+    column: Annotated[str, Meta(min_length=1)]
+    labels: Annotated[list[Annotated[str, Meta(min_length=1)]], Meta(min_length=1)]
+    constants: list[_OwnConstant]
+    unit: _Powers = {}
+
+
 class _File(Struct):
     source: str
     notes: str
@@ -75,6 +89,7 @@ class _File(Struct):
     term_ranges: list[_Range]
     calibrations: list[Calibration]
     rivals: list[_Rival] = []
+    experiments: _Experiments | UnsetType = UNSET
 
 
 def encode(formula: Equations) -> str:
@@ -95,6 +110,7 @@ def encode(formula: Equations) -> str:
         [_Range(_write_tree(term.tree), term.low, term.high) for term in formula.term_ranges],
         list(formula.calibrations),
         [_Rival(rival.weight, _write_tree(rival.tree)) for rival in formula.rivals],
+        _write_experiments(formula.experiments) if formula.experiments else UNSET,
     )
     head = {"format": FORMAT, "version": VERSION, "text": formula_text(formula, legend=True).split("\n")}
 
@@ -108,6 +124,19 @@ def encode(formula: Equations) -> str:
 
     sections = (head | msgspec.to_builtins(file, enc_hook=float)).items()
     return "{\n" + ",\n".join(f'  "{key}": {laid_out(value)}' for key, value in sections) + "\n}\n"
+
+
+def _write_experiments(table: Experiments) -> _Experiments:
+    own = [_OwnConstant(c.name, _write_unit(c.unit), list(c.values), list(c.errors)) for c in table.constants]
+    return _Experiments(table.column, list(table.labels), own, _write_unit(table.unit))
+
+
+def _read_experiments(table: _Experiments) -> Experiments:
+    own = [OwnConstant(c.name, _read_unit(c.unit), tuple(c.values), tuple(c.errors)) for c in table.constants]
+    _require(len(set(table.labels)) == len(table.labels), "an experiment is given twice")
+    lengths = {len(part) for constant in own for part in (constant.values, constant.errors)}
+    _require(lengths <= {len(table.labels)}, "its table of constants does not match its experiments")
+    return Experiments(table.column, tuple(table.labels), tuple(own), _read_unit(table.unit))
 
 
 def _write_unit(unit: Unit) -> _Powers:
@@ -202,13 +231,14 @@ def _read(file: _File) -> Equations:
         source=file.source,
         notes=file.notes,
         rivals=tuple(Rival(rival.weight, _read_tree(rival.tree)) for rival in file.rivals),
+        experiments=None if file.experiments is UNSET else _read_experiments(file.experiments),
     )
 
 
 def _checked(formula: Equations) -> Equations:
-    every = [part.name for part in (*formula.inputs, *formula.equations)]
+    every = [part.name for part in formula.named]
     _require(all(every) and len(set(every)) == len(every), "a name is empty or given twice")
-    known = {part.name for part in (*formula.inputs, *formula.definitions)}
+    known = {part.name for part in (*formula.inputs, *formula.own_constants, *formula.definitions)}
     terms = [term.tree for term in formula.term_ranges]
     for name in names(*(equation.tree for equation in formula.equations), *terms):
         _require(name in known, f"{name!r} is neither an input nor a definition")
@@ -216,6 +246,7 @@ def _checked(formula: Equations) -> Equations:
     classes, outputs = formula.classes, len(formula.outputs)
     fitting = formula.label and len(classes) == max(outputs, 2) if classes else not formula.label
     _require(fitting, "its classes do not match its scores")
+    _require(not formula.experiments or (outputs == 1 and not classes), "its experiments need one target")
     _require(len(formula.calibrations) in (0, outputs), "its intervals do not match its outputs")
     for errors in (calibration.errors for calibration in formula.calibrations):
         _require(errors and list(errors) == sorted(map(abs, errors)), "its held-out errors are out of order")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from descriptors.tree import Number
 
+from .experiments import MOST_SHOWN, shown
 from .infix import digits, expression_text, quote, with_unit, wrap
-from .parts import Equations
+from .parts import Equations, Experiments
 
 WIDTH = 96
 
@@ -22,6 +23,7 @@ def formula_text(formula: Equations, legend: bool) -> str:
         named = [
             *formula.outputs,
             *formula.inputs,
+            *formula.own_constants,
             *(part for part in formula.definitions if part.unit.powers),
         ]
         # Unless it is listed, e is read as Euler's number.
@@ -29,7 +31,23 @@ def formula_text(formula: Equations, legend: bool) -> str:
             lines += _listed("where", [with_unit(quote(part.name), part.unit) for part in named])
         if any(number.unit.powers or number.error for number in formula.coefficients):
             lines += _listed("coefficients:", [_coefficient(number) for number in formula.coefficients])
+        if formula.experiments:
+            lines += [f"# {line}" for line in _table(formula.experiments)]
     return "\n".join(lines)
+
+
+def _table(experiments: Experiments) -> list[str]:
+    count = min(len(experiments.labels), MOST_SHOWN)
+    columns = [[shown(text) for text in (experiments.column, *experiments.labels[:count])]]
+    columns[0][0] = with_unit(columns[0][0], experiments.unit)
+    for own in experiments.constants:
+        cells = map(with_error, own.values[:count], own.errors)
+        columns.append([with_unit(quote(own.name), own.unit), *cells])
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    left = len(experiments.labels) - count
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)] + [f"and {left:,} more"] * bool(
+        left
+    )
 
 
 def decision(formula: Equations) -> str:
@@ -49,9 +67,12 @@ def error_digits(error: float) -> str:
     return digits(float(f"{error:.2g}"))
 
 
+def with_error(value: float, error: float | None) -> str:
+    return digits(value) + (f" ± {error_digits(error)}" if error else "")
+
+
 def _coefficient(number: Number) -> str:
-    spread = f" ± {error_digits(number.error)}" if number.error else ""
-    return with_unit(digits(number.value) + spread, number.unit)
+    return with_unit(with_error(number.value, number.error), number.unit)
 
 
 def _listed(title: str, items: list[str]) -> list[str]:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from descriptors.arrays import Array
 
 from .limits import MIN_ROWS
-from .names import listing
+from .names import label_text, listing
 from .partitions import by_all, by_either, by_value, count, cross, first_rows, is_constant_within
 
 # One for each of the usual folds.
@@ -53,8 +53,9 @@ class _Factor(NamedTuple):
 
 def named_groups(name: str, values: Array) -> Grouping:
     parts = by_value(values)
-    labels = tuple(str(whole(label)) for label in values[first_rows(parts)])
-    return Grouping(parts, labels, None, name, f"Rows that share {name!r} are held out together.")
+    return Grouping(
+        parts, label_texts(values, parts), None, name, f"Rows that share {name!r} are held out together."
+    )
 
 
 def find_groups(inputs: Mapping[str, Array], labels: Mapping[str, Array]) -> Grouping:
@@ -78,7 +79,7 @@ def find_groups(inputs: Mapping[str, Array], labels: Mapping[str, Array]) -> Gro
         if all(cross(block.parts, factor.parts) or not _can_fold(factor.parts) for factor in factors)
     ]
     usable = [factor for factor in factors if _can_fold(factor.parts)]
-    axes = _axes_of_labels(labels) if usable else []
+    axes = axes_of_labels(labels) if usable else []
     # Splits that cross are the axes of a grid, unless one of them accounts for far more of the inputs.
     leading = [
         factor
@@ -91,15 +92,14 @@ def find_groups(inputs: Mapping[str, Array], labels: Mapping[str, Array]) -> Gro
     if leading:
         best = min(leading, key=lambda factor: (count(factor.parts), factor.title))
         return _grouped(best, points, inputs, labels)
-    found = _replicated(points, max(levels.values()))
+    found = replicated(points, max(levels.values()))
     grid = dict.fromkeys([*map(repr, axes), *(factor.title for factor in usable)])
     caution = _grid_caution(grid) if usable else _few_caution(factors)
     return found._replace(text=f"{found.text} {caution}".strip())
 
 
-def whole(label: Any) -> Any:
-    """A label that was read as 3.0, as 3."""
-    return int(label) if isinstance(label, float) and label.is_integer() else label
+def label_texts(values: Array, parts: Array) -> tuple[str, ...]:
+    return tuple(map(label_text, values[first_rows(parts)].tolist()))
 
 
 def _can_fold(parts: Array) -> bool:
@@ -145,7 +145,7 @@ def _restates(one: Array, other: Array) -> bool:
     return bool(np.any(np.abs(correlations) > _RESTATED))
 
 
-def _axes_of_labels(labels: Mapping[str, Array]) -> list[str]:
+def axes_of_labels(labels: Mapping[str, Array]) -> list[str]:
     """The repeated labels, if each row is a combination of its own, as a compound is of its elements."""
     splits = {name: parts for name, values in labels.items() if _can_fold(parts := by_value(values))}
     if len(splits) < 2:
@@ -160,14 +160,14 @@ def _grouped(
     parts = by_either(factor.parts, points)
     if count(parts) == count(points):
         # Nothing changes within a group, so its rows are no curve, but repeats of one measurement.
-        return _replicated(points, count(points))._replace(column=factor.column)
+        return replicated(points, count(points))._replace(column=factor.column)
     if count(parts) < MIN_GROUPS:
         parts = factor.parts
     members: list[list[str]] = [[] for _ in range(count(parts))]
     for row in first_rows(factor.parts):
         label = labels[factor.column][row] if factor.column else None
         values = ", ".join(f"{name} = {inputs[name][row]:.15g}" for name in factor.fixed[:2])
-        members[parts[row]].append(f"{values} (row {row + 1})" if label is None else str(whole(label)))
+        members[parts[row]].append(f"{values} (row {row + 1})" if label is None else label_text(label))
     text = f"Rows that share {factor.title} are held out together"
     text += (
         f": within each label, {_names(factor.fixed)} never change{'s' * (len(factor.fixed) == 1)}."
@@ -177,7 +177,8 @@ def _grouped(
     return Grouping(parts, tuple(listing(names, 3) for names in members), None, factor.column, text)
 
 
-def _replicated(points: Array, most_levels: int) -> Grouping:
+def replicated(points: Array, most_levels: int, where: str = "") -> Grouping:
+    """The rows that share a point, as one observation. `most_levels` is that of any one input."""
     if count(points) == len(points):
         return Grouping()
     # Three corners of a square say nothing about the fourth, and there is no other setting to predict.
@@ -186,8 +187,8 @@ def _replicated(points: Array, most_levels: int) -> Grouping:
             text=f"The inputs have too few different settings to hold one out: {count(points)}. "
             "The errors are for new rows at those same settings."
         )
-    text = f"Rows with identical inputs are held out together, and count as {count(points):,} observations."
-    return Grouping(replicates=points, text=text)
+    text = f"Rows with identical inputs{where} are held out together"
+    return Grouping(replicates=points, text=f"{text}, and count as {count(points):,} observations.")
 
 
 def _grid_caution(axes: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from descriptors.units import Unit
 from formulab.errors import DimensionError, TableError, UnitError
 
 from .headers import column_unit, join_header, split_brackets, split_header
-from .names import tidy, unknown_name
+from .names import label_text, tidy, unknown_name
 from .notices import warn
 from .quantities import as_rows, unpack
 
@@ -24,10 +24,9 @@ def match_columns(X: Any, wanted: Mapping[str, Unit]) -> dict[str, Array]:
     A table's header must give the unit that a column needs. A mapping's bare name is in that unit.
     A pint quantity is in its own unit, and a masked value is a gap.
     """
-    is_table = hasattr(X, "columns") and any(isinstance(header, str) for header in X.columns)
-    if not is_table and not isinstance(X, Mapping):
+    if not has_names(X):
         return _by_position(X, wanted)
-    keys = list(X.columns if is_table else X)
+    is_table, keys = not isinstance(X, Mapping), _keys(X)
     matched, spelt = {}, as_spelt(keys, wanted)
     for name, goal in wanted.items():
         key, unit = _find(name, keys, spelt)
@@ -42,10 +41,32 @@ def match_columns(X: Any, wanted: Mapping[str, Unit]) -> dict[str, Array]:
                 f"column '{name}' has no unit; name it '{join_header(name, goal)}' or the like"
             )
         matched[name] = converted(name, values, unit or goal, goal)
+    return dict(zip(matched, in_one_shape(matched.items()), strict=True))
+
+
+def match_labels(X: Any, name: str) -> tuple[Array, list[str]]:
+    """The column `name` of a DataFrame or a mapping, as positions in a list of texts. A gap is ""."""
+    import pandas as pd
+
+    cells = np.asarray(X[_find(name, _keys(X), {})[0]], dtype=object)
+    codes, distinct = pd.factorize(cells.ravel())
+    return codes.reshape(cells.shape), [*map(label_text, distinct), ""]
+
+
+def has_names(X: Any) -> bool:
+    """Whether the columns of `X` go by their names, and not by their positions."""
+    return isinstance(X, Mapping) or any(isinstance(header, str) for header in getattr(X, "columns", ()))
+
+
+def _keys(X: Any) -> list[Any]:
+    return list(X if isinstance(X, Mapping) else X.columns)
+
+
+def in_one_shape(columns: Collection[tuple[str, Array]]) -> Sequence[Array]:
     try:
-        return dict(zip(matched, np.broadcast_arrays(*matched.values()), strict=True))
+        return np.broadcast_arrays(*(values for _, values in columns))
     except ValueError:
-        shapes = ", ".join(f"'{name}' {values.shape}" for name, values in matched.items())
+        shapes = ", ".join(f"'{name}' {values.shape}" for name, values in columns)
         raise TableError(f"the columns differ in length: {shapes}") from None
 
 

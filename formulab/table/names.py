@@ -3,6 +3,7 @@
 import difflib
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 from formulab.errors import TableError
 
@@ -12,6 +13,15 @@ _LISTED = 20
 def tidy(name: object) -> str:
     """A name without the differences that nobody sees: runs of white space, and how accents are stored."""
     return " ".join(unicodedata.normalize("NFC", str(name)).split())
+
+
+def whole(label: Any) -> Any:
+    """A label that was read as 3.0, as 3."""
+    return int(label) if isinstance(label, float) and label.is_integer() else label
+
+
+def label_text(label: object) -> str:
+    return tidy(whole(label))
 
 
 def as_names(given: Iterable[str] | bool | None) -> list[str]:

@@ -28,6 +28,7 @@ def prepare(
     target: str | Sequence[str] | None = None,
     *,
     group: str | bool | None = None,
+    per: str | bool | None = None,
     ignore: Collection[str] = (),
     inputs: Collection[str] = (),
     weight: str | None = None,
@@ -39,18 +40,20 @@ def prepare(
 
     `discover` explains the arguments, and `Wishes` explains `mentions`.
     """
-    unused = [*as_names(ignore), *as_names(group)]
+    unused = [*as_names(ignore), *as_names(group), *as_names(per)]
     columns = read_columns(table, lenient=lambda header: is_named(header, unused))
     wishes = Wishes(
         targets=_found(_target_names(table, as_names(target), columns), columns, "target column"),
-        group=_group(group, columns),
+        group=_wish(group, columns),
+        per=_wish(per, columns),
+        classify=classify,
         weight=find_name(weight, columns) if weight else None,
         sigma=_found(sigma, columns),
         inputs=tuple(dict.fromkeys(_found(inputs, columns))),
         ignore=_found(ignore, columns),
         mentions=mentions,
     )
-    return _assemble(columns, wishes, classify)
+    return _assemble(columns, wishes)
 
 
 def from_arrays(
@@ -58,6 +61,7 @@ def from_arrays(
     y: Any,
     *,
     groups: Any = None,
+    per: str | bool | None = None,
     sample_weight: Any = None,
     sigma: Any = None,
     inputs: Collection[str] = (),
@@ -70,7 +74,7 @@ def from_arrays(
     """
     from .frames import input_frame, one_column, target_columns  # scikit-learn is slow to import.
 
-    columns = read_columns(input_frame(X))
+    columns = read_columns(input_frame(X), lenient=lambda header: is_named(header, as_names(per)))
     forced, rows = _found(inputs, columns), len(next(iter(columns.values())).values)
     targets = target_columns(y, rows, columns, classify)
     columns |= {target.name: target for target in targets}
@@ -89,13 +93,15 @@ def from_arrays(
         groups = added("groups", groups, are_numbers=False)
     wishes = Wishes(
         targets=tuple(target.name for target in targets),
-        group=_group(groups, columns),
+        group=_wish(groups, columns),
+        per=_wish(per, columns),
+        classify=classify,
         weight=None if sample_weight is None else added("sample_weight", sample_weight),
         sigma=_found(sigma if isinstance(sigma, str | None) else added("sigma", sigma), columns),
         inputs=tuple(dict.fromkeys(forced)),
         mentions=mentions,
     )
-    data = _assemble(columns, wishes, classify)
+    data = _assemble(columns, wishes)
     # An estimator has no summary in which this would show.
     for name in (name for name, role in data.roles.items() if role == ROW_NAMES):
         warn(f"not used as an input: '{name}' ({ROW_NAMES.reason})")
@@ -106,8 +112,13 @@ def _found(names: Collection[str] | None, columns: Collection[str], what: str = 
     return tuple(find_name(name, columns, what) for name in as_names(names))
 
 
-def _group(group: str | bool | None, columns: Collection[str]) -> str | bool | None:
-    return (find_name(group, columns) if group else None) if isinstance(group, str) else group
+def _wish(given: str | bool | None, columns: Collection[str]) -> str | bool | None:
+    """A column's name, False for none, or None to have it found."""
+    if isinstance(given, str):
+        return find_name(given, columns) if given else None
+    if not isinstance(given, bool | None):
+        raise TableError(f"give the name of one column, or False, not a {type(given).__name__}")
+    return False if given is False else None
 
 
 def _target_names(table: pd.DataFrame, named: list[str], columns: Collection[str]) -> list[str]:
@@ -122,8 +133,8 @@ def _target_names(table: pd.DataFrame, named: list[str], columns: Collection[str
     ]
 
 
-def _assemble(columns: Mapping[str, Column], wishes: Wishes, classify: bool | None) -> Dataset:
-    roles, sigma, keep, grouping, row_labels = assign_roles(columns, wishes)
+def _assemble(columns: Mapping[str, Column], wishes: Wishes) -> Dataset:
+    roles, sigma, keep, grouping, split, row_labels = assign_roles(columns, wishes)
     rows = slice(None) if keep.all() else keep
     deviations = {name: standard_deviations(columns[own], columns[name])[rows] for name, own in sigma.items()}
     whole = [
@@ -137,7 +148,9 @@ def _assemble(columns: Mapping[str, Column], wishes: Wishes, classify: bool | No
         inputs=tuple(name for name, role in roles.items() if role.name == "input"),
         targets=tuple(
             as_target(
-                columns[name]._replace(values=columns[name].values[rows]), classify, deviations.get(name)
+                columns[name]._replace(values=columns[name].values[rows]),
+                wishes.classify,
+                deviations.get(name),
             )
             for name in wishes.targets
         ),
@@ -149,6 +162,9 @@ def _assemble(columns: Mapping[str, Column], wishes: Wishes, classify: bool | No
         roles=roles,
         grouping=grouping.text,
         groups_are_named=isinstance(wishes.group, str),
+        experiments=split.experiments,
+        experiment_labels=split.labels,
+        per=split.column,
     )
     warn_of_suspects(data, np.flatnonzero(keep), trusted=wishes.inputs)
     return data

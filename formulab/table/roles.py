@@ -15,16 +15,19 @@ from formulab.errors import TableError
 
 from .columns import Column
 from .error_bars import find_error_columns, is_deviation
+from .experiments import Split, find_category, within_experiments
 from .gaps import sparse_inputs, usable_rows
 from .groups import Grouping, find_groups, named_groups
-from .names import listing
+from .names import as_names, listing
 from .notices import warn
+from .targets import is_classified
 
 # Whole numbers under such a name may be labels.
 _NUMBERING = re.compile(
     r"(?i)(?:.*[ _])?id|(?:sample|specimen|subject|patient|material|run|batch|lot|series|experiment|trial"
     r"|rep|replicate)[ _]?(?:id|no\.?|nr\.?|number|#)?"
 )
+_NEEDED = ("input", "group", "per", "weight")
 ROW_NAMES = Role("unused", "it names the rows")
 
 
@@ -34,11 +37,14 @@ class Wishes:
 
     Attributes:
         group: False takes all rows as independent, and None has the groups found.
+        per: The column of the experiments. None has a category found, and False does not.
         mentions: The user's own formulas and terms. A column that they name stays, however many gaps it has.
     """
 
     targets: tuple[str, ...]
     group: str | bool | None = None
+    per: str | bool | None = None
+    classify: bool | None = None
     weight: str | None = None
     sigma: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
@@ -53,6 +59,7 @@ class Casting(NamedTuple):
         sigma: For each target that has one, its column of standard deviations.
         keep: Which rows can be used.
         grouping: Of the rows that are kept.
+        split: Those rows' experiments.
         row_labels: Of all rows.
     """
 
@@ -60,6 +67,7 @@ class Casting(NamedTuple):
     sigma: dict[str, str]
     keep: Array
     grouping: Grouping
+    split: Split
     row_labels: Array
 
 
@@ -81,7 +89,7 @@ def assign_roles(columns: Mapping[str, Column], wishes: Wishes) -> Casting:
     numbers = [column for column in columns.values() if column.unit is not None and column.name not in roles]
 
     targets = [columns[name] for name in wishes.targets]
-    needed = [columns[name] for name, role in named.items() if role.name in ("input", "group", "weight")]
+    needed = [columns[name] for name, role in named.items() if role.name in _NEEDED]
     spared = [column for column in numbers if _is_mentioned(column.name, wishes.mentions)]
     roles |= sparse_inputs([*numbers, *map(columns.__getitem__, wishes.inputs)], needed + spared, targets)
     numbers = [column for column in numbers if column.name not in roles]
@@ -95,21 +103,24 @@ def assign_roles(columns: Mapping[str, Column], wishes: Wishes) -> Casting:
 
     numbering = [column for column in numbers if _is_numbering(column)]
     numbering = numbering if len(numbering) < len(inputs) else []
-    grouping = _grouping(columns, wishes.group, inputs, [*labels, *numbering], keep)
+    grouping, split = _structure(columns, wishes, inputs, [*labels, *numbering], keep)
     roles |= {column.name: Role("input") for column in numbers}
     roles |= {
-        column.name: ROW_NAMES if column is naming else Role("unused", "labels, not taken as groups")
+        column.name: ROW_NAMES
+        if column is naming
+        else Role("unused", "labels, not taken as groups or experiments")
         for column in labels
     }
     roles |= {grouping.column: Role("group")} if grouping.column else {}
+    roles |= {split.column: Role("category")} if split.column and not wishes.per else {}
     if left_out := _left_out(roles, named):
         warn(f"not used as inputs: {left_out}")
-    return Casting({name: roles[name] for name in columns}, sigma, keep, grouping, row_labels)
+    return Casting({name: roles[name] for name in columns}, sigma, keep, grouping, split, row_labels)
 
 
 def _as_wished(columns: Mapping[str, Column], wishes: Wishes) -> dict[str, Role]:
-    group = [wishes.group] if isinstance(wishes.group, str) else []
-    wished = {"target": wishes.targets, "group": group, "weight": [wishes.weight] if wishes.weight else []}
+    single = {"group": wishes.group, "per": wishes.per, "weight": wishes.weight}
+    wished = {"target": wishes.targets, **{role: as_names(name) for role, name in single.items()}}
     roles: dict[str, Role] = {}
     for role, names in {**wished, "sigma": wishes.sigma, "input": wishes.inputs}.items():
         for name in names:
@@ -158,19 +169,35 @@ def _sigma_columns(
     return found
 
 
-def _grouping(
+def _structure(
     columns: Mapping[str, Column],
-    wish: str | bool | None,
+    wishes: Wishes,
     inputs: Collection[Column],
     labels: Collection[Column],
     keep: Array,
-) -> Grouping:
-    if wish is False:
-        return Grouping()
-    if isinstance(wish, str):
-        return named_groups(wish, columns[wish].values[keep])
+) -> tuple[Grouping, Split]:
+    """Which rows are held out together, and which are one experiment."""
     rows = slice(None) if keep.all() else keep
-    return find_groups(*({column.name: column.values[rows] for column in some} for some in (inputs, labels)))
+    numbers, texts = ({column.name: column.values[rows] for column in some} for some in (inputs, labels))
+    is_one_number = len(wishes.targets) == 1 and not is_classified(
+        columns[wishes.targets[0]], wishes.classify
+    )
+    settled = Grouping() if wishes.group is False else None
+    if isinstance(wishes.group, str):
+        settled = named_groups(wishes.group, columns[wishes.group].values[rows])
+    if isinstance(wishes.per, str):
+        if not is_one_number:
+            raise TableError(f"constants for each '{wishes.per}' need one target, which must hold numbers")
+        split = Split.by(wishes.per, columns[wishes.per].values[rows])
+        return within_experiments(split, numbers, settled), split
+    grouping = settled or find_groups(numbers, texts)
+    if wishes.per is False or not is_one_number:
+        return grouping, Split()
+    texts.pop(grouping.column, None)
+    split = find_category(texts, numbers, grouping.groups)
+    if not split.column:
+        return grouping, split
+    return within_experiments(split, numbers, settled if grouping.groups is None else grouping), split
 
 
 def _is_mentioned(name: str, text: str) -> bool:

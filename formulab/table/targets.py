@@ -14,15 +14,23 @@ from formulab.dataset import Target
 from formulab.errors import TableError
 
 from .columns import Column
-from .groups import whole
 from .limits import MAX_TARGET, MIN_ROWS
+from .names import whole
 
 _REAL = r"(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _COMPLEX = re.compile(rf"\(?[-+−]?{_REAL} ?[-+−] ?(?:{_REAL} ?\*? ?[ijIJ]|[ij] ?\*? ?{_REAL})\)?")
 
 
-def as_target(column: Column, classify: bool | None, sigma: Array | None = None) -> Target:
+def is_classified(column: Column, classify: bool | None) -> bool:
     """By default, a column of labels or of only 0 and 1 holds classes."""
+    if classify is not None:
+        return classify
+    return column.unit is None or (
+        not column.unit.powers and set(np.unique(column.values[~column.gaps])) == {0, 1}
+    )
+
+
+def as_target(column: Column, classify: bool | None, sigma: Array | None = None) -> Target:
     name, unit, values = column.name, column.unit, column.values
     present = ~column.gaps
     if unit is None and (example := next(filter(_is_complex, pd.unique(values[present])), None)):
@@ -30,9 +38,7 @@ def as_target(column: Column, classify: bool | None, sigma: Array | None = None)
             f"the target '{name}' holds complex numbers, such as {example}. Complex data not supported: "
             "give the real and the imaginary part a column each"
         )
-    if classify is None:
-        classify = unit is None or (not unit.powers and set(np.unique(values[present])) == {0, 1})
-    if classify:
+    if is_classified(column, classify):
         return _classes(column, present)
     if unit is None:
         raise TableError(f"the target '{name}' holds labels, such as '{values[present][0]}', not numbers")

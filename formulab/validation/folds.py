@@ -10,10 +10,11 @@ from descriptors.arrays import Array
 
 from ..dataset import Dataset
 from ..errors import FormulabError, TableError
+from ..table.partitions import first_rows
 
 
 def assign_folds(data: Dataset, count: int = 5) -> Array:
-    """Each row's fold, the same on every run. Groups stay whole, and each class is spread evenly.
+    """Each row's fold, the same on every run. Groups stay whole; each class or experiment is spread evenly.
 
     There are fewer folds than `count` if there are fewer groups or rows.
     """
@@ -32,4 +33,6 @@ def assign_folds(data: Dataset, count: int = 5) -> Array:
         known = np.isfinite(target.values)
         np.add.at(members, (blocks[known], target.values[known].astype(int)), 1)
         places = np.argsort(np.lexsort((places, members.argmax(axis=1))))
+    elif data.experiments is not None:
+        places = np.argsort(np.lexsort((places, data.experiments[first_rows(blocks)])))
     return (places % count)[blocks]

@@ -11,8 +11,11 @@ from descriptors.arrays import Array
 from descriptors.units import DIMENSIONLESS, Unit
 
 from ..dataset import Dataset
+from ..errors import TableError
 from ..fitting.loss import Loss, one_target
+from ..formula.experiments import own_values, positions
 from ..formula.formula import Formula
+from ..formula.parts import Experiments
 from ..table.headers import join_header
 
 
@@ -71,6 +74,10 @@ def _zero(data: Dataset, loss: Loss) -> str:
 def predictions(formula: Formula, data: Dataset) -> Array:
     """What `formula`, as it is printed, says of each row."""
     table = {join_header(name, data.units[name]): values for name, values in data.columns.items()}
+    if formula.experiments and formula.experiments.column not in data.columns:
+        table[data.per] = np.array(data.experiment_labels, dtype=object)[
+            _experiments(formula.experiments, data)
+        ]
     values, classes = np.asarray(formula.predict(table)), data.targets[0].classes
     if classes:
         return np.select([values == label for label in classes], range(len(classes)), np.nan)[None]
@@ -78,6 +85,20 @@ def predictions(formula: Formula, data: Dataset) -> Array:
     pairs = zip(formula.outputs, values, data.targets, strict=True)
     values = np.array([output.unit.convert(own, target.unit) for output, own, target in pairs])
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def columns_for(formula: Formula, data: Dataset) -> dict[str, Array]:
+    """The Dataset's columns, and each own constant's value at each row: NaN for a label that it lacks."""
+    if (experiments := formula.experiments) is None:
+        return data.columns
+    at = positions(experiments, data.experiment_labels)[_experiments(experiments, data)]
+    return data.columns | own_values(experiments, at)
+
+
+def _experiments(own: Experiments, data: Dataset) -> Array:
+    if data.experiments is None or data.per != own.column:
+        raise TableError(f"the formula has constants for each {own.column!r}; name that column with --per")
+    return data.experiments
 
 
 def mean_prediction(data: Dataset) -> Array:

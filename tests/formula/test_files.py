@@ -67,7 +67,7 @@ def test_a_failed_write_leaves_the_file_as_it_was(tmp_path, monkeypatch):
         (lambda text: "[" * 100_000, "not JSON"),
         (lambda text: text.replace('"nm":', '"nmm":'), "is no unit"),
         (lambda text: "{}", "no saved formula"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "newer release"),
+        (lambda text: text.replace('"version": ', '"version": 9'), "newer release"),
         (lambda text: text.replace('["sqrt"', '["eval"'), "'eval' is no function"),
         (lambda text: text.replace('{"name": "x"', '{"name": "z"'), "'x' is neither"),
         (lambda text: text.replace('"value": 1.5', '"value": NaN'), "cannot be nan"),

@@ -79,13 +79,14 @@ def test_arrays_follow_the_same_rule():
 
 def test_no_group_takes_every_row_alone():
     data = prepared(pd.concat([curves()] * 2), group=False)
-    assert (list(data.blocks), data.roles["material"].name) == (list(range(96)), "unused")
+    assert (list(data.blocks), data.roles["material"].name) == (list(range(96)), "category")
 
 
 def test_too_few_groups_are_not_held_out_and_it_is_said():
     data = prepared(curves(3))
-    assert (data.groups, data.roles["material"].name) == (None, "unused")
-    assert "only 3 groups" in data.grouping
+    assert (data.groups, data.roles["material"].name) == (None, "category")
+    assert "known experiments" in data.grouping
+    assert "only 3 groups" in prepared(curves(3), per=False).grouping
 
 
 def grid(*levels):

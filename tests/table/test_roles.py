@@ -125,7 +125,7 @@ def test_what_is_no_class_is_refused(table, labels, message):
 
 
 def test_arrays_drop_nothing_unannounced(table):
-    X = table.iloc[:, :2].assign(name=[f"n{n}" for n in range(ROWS)], kind=["p", "q"] * (ROWS // 2))
+    X = table.iloc[:, :2].assign(name=[f"n{n}" for n in range(ROWS)], kind=list("pq" * 19 + "rs"))
     sigma = pd.Series(np.full(ROWS, 50), name="s [cm/s]")
     with pytest.warns(TableWarning) as caught:
         data = from_arrays(X, table["y [m/s]"], sample_weight=np.arange(ROWS), sigma=sigma)
