@@ -9,6 +9,7 @@ from typing import Any
 
 from ..formula.symbolic import term_text
 from ..report.facts import rival_texts, shape_names
+from ..validation.constants import Constant
 from ..validation.findings import Findings
 from ..validation.scores import Score
 from .files import Saved, save
@@ -41,6 +42,10 @@ class Discovery(Findings):
             "shapes": shape_names(self),
             "weight": round(self.formula.weight, 4),
             "rivals": [{"formula": text, "weight": weight} for weight, text in rival_texts(self.formula)],
+            "constants": list(map(_constant, self.constants)),
+            "derived": list(map(_constant, self.derived)),
+            "chi2": None if self.chi2 is None else _finite(self.chi2),
+            "dof": self.dof,
             "noise": self.noise.name,
             "misprints": self.misprints and {**self.misprints._asdict(), "rows": list(self.misprints.rows)},
             "candidates": self.candidates,
@@ -84,6 +89,12 @@ class Discovery(Findings):
 
     def _repr_latex_(self) -> str:
         return self.formula._repr_latex_()
+
+
+def _constant(constant: Constant) -> dict[str, Any]:
+    name, value, error, unit, label = constant
+    fields = {"name": name, "value": _finite(value), "error": error, "unit": str(unit)}
+    return fields if label is None else fields | {"label": label}
 
 
 def _errors(train: Score, heldout: Score | None) -> dict[str, float | None]:

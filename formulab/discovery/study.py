@@ -33,6 +33,8 @@ from ..table.names import listing
 from ..tuning import TUNING
 from ..validation.budget import Budget
 from ..validation.calibration import with_covariance, with_intervals
+from ..validation.constants import Estimates, goodness_of_fit
+from ..validation.derived import check_derivations, derived
 from ..validation.findings import Size
 from ..validation.folds import assign_folds
 from ..validation.heldout import Fold, Validation, nearest_size, run_baselines, tasks
@@ -72,6 +74,8 @@ def study(
     start = time.monotonic()
     if size is not None and not 0 <= size <= (size if settings.max_terms is None else settings.max_terms):
         raise FormulabError(f"the size must be from 0 to the most terms that the search may use, not {size}")
+    derive = [derive] if isinstance(derive, str) else derive
+    check_derivations(derive, data, settings.operators)
     folds = assign_folds(data, cv) if cv else None
     symbols = assign_symbols(symbols or {}, symbols or {})[0]
     own_formulas = [compare] if isinstance(compare, str | Formula) else compare
@@ -104,6 +108,10 @@ def study(
     misprints = Misprints.of(final.misprints, data, loss, train, heldout)
     notes = [*final.notes, *found.notes, *_cautions(data, count, train, validation, comparisons)]
     notes += [misprints.note(metric_of(data, loss))] if misprints else []
+    estimates = Estimates.of(formula, best, final.rows, loss)
+    quantities, failures = derived(derive, estimates, settings.operators)
+    goodness = goodness_of_fit(formula, best, data.take(_kept(data, final)), loss)
+    notes += [*failures, *(goodness.cautions() if goodness else ())]
     if size is not None and picked != size:
         notes.append(f"The search gave no formula of {size} terms; this one has {picked}.")
     return Discovery(
@@ -122,6 +130,9 @@ def study(
         verdict=verdict_on(formula, doubt, validation, settings.is_curve_fit),
         noise=final.noise,
         misprints=misprints,
+        constants=estimates.listed(),
+        derived=quantities,
+        goodness=goodness,
         notes=tuple(notes),
     )
 
@@ -192,6 +203,10 @@ def _rivals(final: Selection, doubt: Doubt) -> tuple[Rival, ...]:
     )
 
 
+def _kept(data: Dataset, final: Selection) -> Array:
+    return np.setdiff1d(np.arange(len(data)), final.misprints)
+
+
 def _scored(formula: Formula, data: Dataset, final: Selection, heldout: Score | None) -> Size:
     train = score(data, final.noise.loss, predictions(formula, data), mean_prediction(data))
     if heldout and not formula.classes:
@@ -200,7 +215,7 @@ def _scored(formula: Formula, data: Dataset, final: Selection, heldout: Score | 
         predicted = np.where(worse, train.predicted, heldout.predicted)
         # With no held-out prediction that is defined there is no interval, and a note names the rows.
         with suppress(FormulabError):
-            kept = np.setdiff1d(np.arange(len(data)), final.misprints)
+            kept = _kept(data, final)
             formula = with_intervals(formula, data.take(kept), predicted[:, kept], final.noise)
             if len(data.targets) == 1:
                 formula = with_covariance(formula, final.rows, final.doubt.dependence)

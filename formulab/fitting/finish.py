@@ -15,8 +15,11 @@ from ..dataset import Dataset
 from ..formula.formula import Formula
 from ..formula.parts import Equation, Input, TermRange
 from ..formula.program import Program
-from .loss import Loss, observed, one_target, root_mean_square
+from .error_bars import has_own_weights, own_rows
+from .fit import refit
+from .loss import Loss, observed, root_mean_square
 from .model import Model
+from .numbers import Marker, given_numbers
 from .references import with_round_references
 from .rounding import rounded, without_idle_intercepts
 from .uncertainty import with_errors
@@ -33,27 +36,20 @@ def to_formula(model: Model | Sequence[Model], data: Dataset, loss: Loss) -> For
 
     For a target of labels, the models give logits: one for the second of two classes, or one for each class.
     """
-    models = [with_round_references(one) for one in ([model] if isinstance(model, Model) else model)]
-    writer, target = Writer(data, models), data.targets[0]
+    models = [model] if isinstance(model, Model) else list(model)
+    target = data.targets[0]
+    if has_own_weights(target):
+        models = [refit(own_rows(data, k), one, loss) or one for k, one in enumerate(models)]
+    models = [with_round_references(one) for one in models]
+    writer, marker = Writer(data, models), Marker(shares_terms=bool(target.classes))
+    heads = [(goal.name, goal.unit) for goal in data.targets]
     if target.classes:
         titles = ["score"] if len(models) == 1 else [f"score_{label}" for label in target.classes]
-        outputs = [
-            Equation(
-                writer.claim(title),
-                DIMENSIONLESS,
-                writer.output(one, np.zeros(len(one.terms)), DIMENSIONLESS),
-            )
-            for title, one in zip(titles, models, strict=True)
-        ]
-    else:
-        outputs = [
-            Equation(
-                goal.name,
-                goal.unit,
-                writer.output(*with_errors(one_target(data, k), one, loss), goal.unit),
-            )
-            for k, (goal, one) in enumerate(zip(data.targets, models, strict=True))
-        ]
+        heads = [(writer.claim(title), DIMENSIONLESS) for title in titles]
+    outputs = [
+        Equation(name, unit, writer.output(*marker.model(one, k), unit))
+        for k, ((name, unit), one) in enumerate(zip(heads, models, strict=True))
+    ]
     used = names(*(equation.tree for equation in (*outputs, *writer.definitions)))
     columns = {name: values for name, values in data.columns.items() if name in used}
     terms = [tree for tree in dict.fromkeys(writer.terms) if not isinstance(tree, Name)]
@@ -68,9 +64,10 @@ def to_formula(model: Model | Sequence[Model], data: Dataset, loss: Loss) -> For
         term_ranges=tuple(TermRange(tree, 0.0, 0.0) for tree in terms if known.issuperset(names(tree))),
     )
     holds = _keeps_classes(formula, data) if target.classes else _keeps_error(formula, data, loss)
+    formula = marker.exponents(without_idle_intercepts(formula, holds), given_numbers(models))
     # The constants of a user's own prototype are the result itself.
     own_constants = formula.terms == 0 and not models[0].prototype.converted
-    formula = rounded(without_idle_intercepts(formula, holds), holds, fewest=6 if own_constants else 3)
+    formula = rounded(with_errors(formula, data, loss), holds, is_result=own_constants)
     return _with_term_ranges(formula, data)
 
 
@@ -98,7 +95,7 @@ def _with_term_ranges(formula: Formula, data: Dataset) -> Formula:
 
 
 def _keeps_error(exact: Formula, data: Dataset, loss: Loss) -> Callable[[Formula], bool]:
-    tables = [one_target(data, k) for k in range(len(data.targets))]
+    tables = [own_rows(data, k) for k in range(len(data.targets))]
 
     def measured(formula: Formula) -> list[tuple[Array, float]]:
         """Each target's residuals and error."""

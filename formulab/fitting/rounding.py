@@ -1,37 +1,48 @@
-"""The fewest digits with which a formula keeps its error."""
+"""The fewest digits with which a formula keeps its error, and each constant what is known of it."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from descriptors.tree import Name, Node, Number, map_leaves
+from descriptors.tree import Number
 
 from ..formula.arithmetic import operands, total
 from ..formula.formula import Formula
+from .numbers import map_numbers, unsigned
 
-ALL_DIGITS = 17
+FEWEST_DIGITS, ALL_DIGITS = 3, 17
+# A standard error below this share of its number is that of floating point, and sets no digits.
+_EXACT = 1e-10
 
 
-def rounded(formula: Formula, holds: Callable[[Formula], bool], fewest: int) -> Formula:
-    """`formula` with each fitted number as short as `holds` allows, but of at least `fewest` digits."""
+def rounded(formula: Formula, holds: Callable[[Formula], bool], is_result: bool = False) -> Formula:
+    """`formula` with each fitted number cut at the first digit of its error, or later if `holds` needs it.
+
+    Where the constants are themselves the result, they reach the second digit of their errors.
+    """
     # A number that is short already was given rather than fitted.
-    numbers = [
-        n for n in dict.fromkeys(formula.coefficients) if n.error is not None or _cut(n.value, 12) != n.value
-    ]
+    least = {
+        unsigned(number): _known_digits(number, is_result)
+        for number in formula.coefficients
+        if number.error is not None or _cut(number.value, 12) != number.value
+    }
 
     def at(digits: Mapping[Number, int]) -> Formula:
-        def cut(leaf: Name | Number) -> Node:
-            if isinstance(leaf, Number) and leaf in digits:
-                return replace(leaf, value=_cut(leaf.value, digits[leaf]), error=leaf.error or None)
-            return leaf
+        def cut(number: Number) -> Number:
+            if (key := unsigned(number)) not in digits:
+                return number
+            value = _cut(number.value, max(digits[key], least[key]))
+            return replace(number, value=value, error=number.error or None)
 
-        return _changed(formula, lambda tree: map_leaves(tree, cut))
+        return map_numbers(formula, cut)
 
-    common = next((d for d in range(fewest, ALL_DIGITS) if holds(at(dict.fromkeys(numbers, d)))), ALL_DIGITS)
-    digits = dict.fromkeys(numbers, common)
+    choices = range(min(least.values(), default=FEWEST_DIGITS), ALL_DIGITS)
+    common = next((d for d in choices if holds(at(dict.fromkeys(least, d)))), ALL_DIGITS)
+    digits = dict.fromkeys(least, common)
     # Terms that nearly cancel need more digits than the others.
-    for number in numbers:
+    for number, fewest in least.items():
         digits[number] = next((d for d in range(fewest, common) if holds(at(digits | {number: d}))), common)
     return at(digits)
 
@@ -51,10 +62,9 @@ def _cut(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
-def _changed(formula: Formula, change: Callable[[Node], Node]) -> Formula:
-    return replace(
-        formula,
-        outputs=tuple(replace(part, tree=change(part.tree)) for part in formula.outputs),
-        definitions=tuple(replace(part, tree=change(part.tree)) for part in formula.definitions),
-        term_ranges=tuple(replace(part, tree=change(part.tree)) for part in formula.term_ranges),
-    )
+def _known_digits(number: Number, is_result: bool) -> int:
+    size = abs(number.value)
+    if not (size and number.error and number.error > _EXACT * size):
+        return FEWEST_DIGITS * (1 + is_result)
+    places = math.floor(math.log10(size)) - math.floor(math.log10(number.error))
+    return max(FEWEST_DIGITS, places + 1 + is_result)

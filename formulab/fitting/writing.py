@@ -54,7 +54,7 @@ class Writer:
         return name
 
     def output(self, model: Model, errors: Array, unit: Unit) -> Node:
-        """The tree that gives the model's prediction in `unit`."""
+        """The tree that gives the model's prediction in `unit`. Its coefficients carry `errors`."""
         prototype = model.prototype
         shape = prototype.shape(unit.absolute)
         slots = {
@@ -83,7 +83,6 @@ class Writer:
             value, error = model.coefficients[position], float(errors[position])
             if term.slot != slot or value == 0:
                 continue
-            # An error of zero marks a fitted number whose error is not known.
             coefficient = model.exact.get(position, Quantity(value, unit / term.descriptor.unit, "", error))
             terms.insert(0 if term.descriptor == ONE else len(terms), coefficient * term.descriptor.form)
             if term.descriptor != ONE:
@@ -102,8 +101,7 @@ class Writer:
             if isinstance(term, Quantity):
                 if abs(term.value) > 300:
                     return None
-                size = math.exp(term.value)
-                factors[0] = Number(size, unit, True, float(f"{size * (term.error or 0.0):.3g}"))
+                factors[0] = Number(math.exp(term.value), unit, True, term.error)
             elif isinstance(logarithm, sympy.log) and (exponent.is_number or isinstance(exponent, Quantity)):
                 factors.append(call("^", self._tree(logarithm.args[0]), self._tree(exponent)))
             else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -14,12 +14,12 @@ from markupsafe import Markup
 from descriptors.tree import Name
 
 from ..errors import FormulabError
-from ..formula.infix import digits
 from ..formula.symbolic import term_tree
-from ..formula.text import decision, error_digits
+from ..formula.text import decision
 from ..settings import Settings
 from . import plots
 from .canvas import MOST_POINTS
+from .constants import error_text, goodness_text, shortened, value_text
 from .facts import (
     BASELINES,
     common_equations,
@@ -35,16 +35,19 @@ from .mathml import typeset, typeset_formula, typeset_unit
 from .page import Page
 
 if TYPE_CHECKING:
+    from ..validation.constants import Constant
     from ..validation.findings import Findings
 
 PACKAGES = ("formulab-discovery", "numpy", "scipy", "sympy", "pandas", "pint", "scikit-learn")
 MOST_TARGETS = 6
+MOST_EXPERIMENTS = 30
 
 
 def report_page(discovery: Findings) -> Page:
     names = ", ".join(target.name for target in discovery.data.targets)
     page = Page(f"A formula for {names}", scope(discovery))
-    for section in (_headline, _rivals, _predictions, _sizes, _terms, _groups, _inputs, _exports, _repeat):
+    found = _headline, _constants, _rivals, _predictions, _sizes, _terms, _groups
+    for section in (*found, _inputs, _exports, _repeat):
         section(page, discovery)
     return page
 
@@ -76,12 +79,45 @@ def _headline(page: Page, discovery: Findings) -> None:
         page.note(
             f"No rows were held out. Expect a larger error on new rows. The measure is the {metric.name}."
         )
+    if discovery.goodness:
+        page.text(f"The error bars weigh the rows, and {goodness_text(discovery.goodness)}.")
     if discovery.data.grouping:
         page.text(discovery.data.grouping)
     if spread := interval(discovery):
         page.text(f"For nine new rows in ten, the true value should lie within {spread} of the prediction.")
     for note in discovery.notes:
         page.note(note)
+
+
+def _constants(page: Page, discovery: Findings) -> None:
+    if discovery.constants:
+        page.heading("Constants")
+        _constants_table(page, discovery, "Constant", discovery.constants)
+        noise = "the error bars" if discovery.goodness else "the residuals"
+        page.text(
+            "The standard errors come from the covariance of all the constants, and take the form as given."
+            + f" The size of the noise is that of {noise}." * (not discovery.formula.classes)
+        )
+    if discovery.derived:
+        _constants_table(page, discovery, "Derived quantity", discovery.derived)
+
+
+def _constants_table(page: Page, discovery: Findings, title: str, constants: Sequence[Constant]) -> None:
+    shown, remark = shortened(constants, MOST_EXPERIMENTS)
+    has_labels = any(one.label is not None for one in shown)
+    rows = [
+        [
+            _symbol(discovery, one.name),
+            *["all" if one.label is None else one.label] * has_labels,
+            value_text(one),
+            error_text(one),
+            typeset_unit(one.unit),
+        ]
+        for one in shown
+    ]
+    page.table([title, *[discovery.data.per] * has_labels, "Value", "Standard error", "Unit"], rows)
+    if remark:
+        page.text(f"{remark} The saved formula has the constants of all.")
 
 
 def _rivals(page: Page, discovery: Findings) -> None:
@@ -154,8 +190,8 @@ def _sizes(page: Page, discovery: Findings) -> None:
 
 
 def _terms(page: Page, discovery: Findings) -> None:
-    page.heading("Terms and coefficients")
     if discovery.terms:
+        page.heading("Terms")
         folds = len(discovery.validation.terms) if discovery.validation else 0
         rows = []
         for descriptor, slot, importance, stability in discovery.terms:
@@ -173,14 +209,6 @@ def _terms(page: Page, discovery: Findings) -> None:
             "Importance is a term's mean share of the sum that it stands in; the constant has the rest."
             + " A term that few folds chose has rivals that do as well: read no meaning into it."
             * bool(folds)
-        )
-    if numbers := discovery.formula.coefficients:
-        page.table(
-            ["Coefficient", "Standard error, given these terms" * any(c.error for c in numbers), "Unit"],
-            [
-                [digits(c.value), error_digits(c.error) if c.error else "", typeset_unit(c.unit)]
-                for c in numbers
-            ],
         )
 
 

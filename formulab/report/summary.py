@@ -11,6 +11,7 @@ from rich.cells import cell_len
 from ..formula.infix import expression_text
 from ..formula.symbolic import term_text
 from ..table.names import listing
+from .constants import error_text, goodness_text, shortened, value_text
 from .facts import (
     BASELINES,
     common_equations,
@@ -25,16 +26,20 @@ from .facts import (
 )
 
 if TYPE_CHECKING:
+    from ..validation.constants import Constant
     from ..validation.findings import Findings
 
 WIDTH = 100
 SHOWN_RIVALS = 3
+SHOWN_EXPERIMENTS = 8
 
 
 def summary(discovery: Findings) -> str:
     parts = [
         [f"Formula of {counted(discovery.size, 'term')} ({scope(discovery)})"],
-        [f"  {line}" for line in discovery.formula.text().splitlines()],
+        [f"  {line}" for line in discovery.formula.text().partition("\ncoefficients:")[0].splitlines()],
+        _constants("Constants, with their standard errors", discovery.constants),
+        _constants("Derived from them", discovery.derived),
         textwrap.wrap(" ".join(findings_in_words(discovery)), WIDTH),
         _rivals(discovery),
         _roles(discovery),
@@ -56,6 +61,20 @@ def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[st
         return space + cell if position in right else cell + space
 
     return ["  " + "  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+
+
+def _constants(title: str, constants: Sequence[Constant]) -> list[str]:
+    shown, remark = shortened(constants, SHOWN_EXPERIMENTS)
+    rows = [
+        [
+            one.name if one.label is None else f"{one.name} ({_cut(one.label, 40)})",
+            value_text(one),
+            error_text(one),
+            str(one.unit),
+        ]
+        for one in shown
+    ]
+    return [title, *aligned(rows, right=[1]), *[f"  {remark}"] * bool(remark)] if rows else []
 
 
 def _rivals(discovery: Findings) -> Iterator[str]:
@@ -90,6 +109,8 @@ def _errors(discovery: Findings) -> Iterator[str]:
         rows.append(("", "", f"({own.kind})"))
     yield f"Error, as {discovery.metric.name}"
     yield from aligned(rows, right=[1])
+    if discovery.goodness:
+        yield f"  {goodness_text(discovery.goodness)}; the error bars weigh the rows"
     if spread := interval(discovery):
         yield f"  90% prediction interval: {spread}"
 

@@ -11,6 +11,7 @@ from ..formula.formula import Formula
 from ..judging.noise import Noise
 from ..settings import Settings
 from ..table.columns import Reading
+from .constants import Constant, Goodness
 from .heldout import Validation
 from .misprints import Misprints
 from .own import Comparison
@@ -42,6 +43,9 @@ class Findings:
         comparisons: The scores of the user's own formulas.
         candidates: How many descriptors the final search weighed.
         interrupted: The time limit or Ctrl-C ended something early.
+        constants: The fitted ones, each with its name and standard error.
+        derived: The user's quantities, computed from them.
+        goodness: χ² and its degrees of freedom; None without error bars.
         notes: What a reader of the result must know.
         readings: How the table's columns were read.
         origin: What else repeats the run, such as the command.
@@ -62,6 +66,9 @@ class Findings:
     verdict: Verdict
     noise: Noise
     misprints: Misprints | None
+    constants: tuple[Constant, ...] = ()
+    derived: tuple[Constant, ...] = ()
+    goodness: Goodness | None = None
     notes: tuple[str, ...] = ()
     readings: tuple[Reading, ...] = ()
     origin: Mapping[str, str] = field(default_factory=dict)
@@ -77,6 +84,14 @@ class Findings:
     @property
     def heldout_error(self) -> float | None:
         return self.validation.score.error if self.validation else None
+
+    @property
+    def chi2(self) -> float | None:
+        return self.goodness.chi2 if self.goodness else None
+
+    @property
+    def dof(self) -> int | None:
+        return self.goodness.dof if self.goodness else None
 
     @property
     def baselines(self) -> dict[str, float]:

@@ -10,13 +10,13 @@ from scipy.optimize import least_squares
 from descriptors import variable
 from descriptors.tree import ONE
 from formulab.errors import PrototypeError, TableError
+from formulab.fitting.finish import to_formula
 from formulab.fitting.fit import fit
 from formulab.fitting.importance import importances
 from formulab.fitting.linearise import linearise, linearise_groups
 from formulab.fitting.loss import LOSSES
 from formulab.fitting.model import Model, Term, intercepts
 from formulab.fitting.prototype import EXPONENTIAL, PLAIN, Prototype
-from formulab.fitting.uncertainty import with_errors
 
 ABSOLUTE, RELATIVE = LOSSES["absolute"], LOSSES["relative"]
 A, B = np.random.default_rng(0).uniform(1, 3, (2, 60))
@@ -25,7 +25,7 @@ TERMS = (Term(ONE), Term(variable("a")), Term(variable("b")))
 
 
 def standard_errors(data, model, loss):
-    return with_errors(data, model, loss)[1]
+    return np.array([number.error or 0 for number in to_formula(model, data, loss).coefficients])
 
 
 def constants(text, data, loss=ABSOLUTE):
