@@ -1,4 +1,4 @@
-"""The target's error bars as weights: a row weighs w/s², where s is the standard deviation of its residual."""
+"""Error bars as weights: a row weighs w/s², where s is the standard deviation of its residual."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ from .loss import Loss, observed
 from .numbers import Lifted, map_numbers, unsigned
 from .solver import finite, row_sizes, with_derivatives
 
-# A classifier's Jacobian has rows x classes x constants entries. Past this many, a sample stands for the rows.
+# A classifier's Jacobian has rows x classes x constants entries. Past this many, the rows are sampled.
 _MOST_ENTRIES = 2e7
 
 
@@ -75,7 +75,9 @@ def with_errors(formula: Formula, data: Dataset, loss: Loss) -> Formula:
     return map_numbers(formula, lambda number: replace(number, error=errors.get(unsigned(number))))
 
 
-def derivatives(tree: Node, values: Mapping[str, Any], varied: Sequence[str], rows: int) -> tuple[Array, Array]:
+def derivatives(
+    tree: Node, values: Mapping[str, Any], varied: Sequence[str], rows: int
+) -> tuple[Array, Array]:
     """As `with_derivatives`, also for a tree that is one leaf or reads no column."""
     return with_derivatives(call("+", tree, Name("\0zero")), {**values, "\0zero": np.zeros(rows)}, varied)
 
@@ -119,12 +121,17 @@ def _of_target(formula: Formula, lifted: Lifted, position: int, rows: Dataset, l
         is_tied = (np.abs(follow[:, ~whole.determined]) > 0).any(axis=1)
         moves[~inverse.determined | is_tied, at] = np.nan
     padded = np.pad(root, [(0, 0), (0, len(own) + 1)])
-    return Spread(_known(shared, padded, whole.determined) | dict(zip(own, moves, strict=True)), residuals, dof)
+    return Spread(
+        _known(shared, padded, whole.determined) | dict(zip(own, moves, strict=True)), residuals, dof
+    )
 
 
 def _of_logits(lifted: Lifted, data: Dataset) -> Spread:
     """From the Fisher information of the softmax. With several logits, they are held to a sum of zero."""
-    values, classes = {name: number.value for name, number in lifted.numbers.items()}, len(data.target.classes)
+    values, classes = (
+        {name: number.value for name, number in lifted.numbers.items()},
+        len(data.target.classes),
+    )
     weight, most = data.weights.sum(), int(_MOST_ENTRIES / classes / max(len(values), 1))
     if len(data) > most:
         data = data.take(np.random.default_rng(0).choice(len(data), most, replace=False))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -37,7 +38,7 @@ SHOWN_EXPERIMENTS = 8
 def summary(discovery: Findings) -> str:
     parts = [
         [f"Formula of {counted(discovery.size, 'term')} ({scope(discovery)})"],
-        [f"  {line}" for line in discovery.formula.text().partition("\ncoefficients:")[0].splitlines()],
+        _equations(discovery),
         _constants("Constants, with their standard errors", discovery.constants),
         _constants("Derived from them", discovery.derived),
         textwrap.wrap(" ".join(findings_in_words(discovery)), WIDTH),
@@ -61,6 +62,13 @@ def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[st
         return space + cell if position in right else cell + space
 
     return ["  " + "  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+
+
+def _equations(discovery: Findings) -> list[str]:
+    """With the units of their names. The constants have a table of their own."""
+    equations, legend = discovery.formula.text(legend=False), discovery.formula.text()
+    units = re.split(r"\n(?:coefficients:|# )", legend.removeprefix(equations))[0]
+    return [f"  {line}" for line in (equations + units).splitlines()]
 
 
 def _constants(title: str, constants: Sequence[Constant]) -> list[str]:

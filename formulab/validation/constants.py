@@ -114,7 +114,9 @@ class Goodness(NamedTuple):
     def cautions(self) -> Iterator[str]:
         if self.dof > 0 and min(self.chance, 1 - self.chance) < _UNLIKELY:
             factor = (self.chi2 / self.dof) ** 0.5
-            cause = "the formula misses something, or they are too small" if factor > 1 else "they are too large"
+            cause = (
+                "the formula misses something, or they are too small" if factor > 1 else "they are too large"
+            )
             yield (
                 f"The rows miss the formula by {factor:.3g} times their error bars: {cause}. "
                 "The constants' errors trust the error bars, and may be off by that factor."

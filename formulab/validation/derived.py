@@ -81,7 +81,10 @@ def _simplified(unit: Unit) -> Unit:
     """With one symbol for each kind of quantity: m K/cm is K."""
     symbols, simple = [Unit.of(**{symbol: 1}) for symbol, _ in unit.powers], Unit()
     for own, (_, power) in zip(symbols, unit.powers, strict=True):
-        simple *= next(first for first in symbols if first is own or (own.dimension and first.is_like(own))) ** power
+        simple *= (
+            next(first for first in symbols if first is own or (own.dimension and first.is_like(own)))
+            ** power
+        )
     return simple if simple.is_like(unit) else unit
 
 

@@ -57,7 +57,9 @@ def _shape_constants(part: Descriptor, data: Dataset) -> Iterator[tuple[str, flo
         return
     shape, parts = found
     columns = {name: values[:: 1 + len(data) // 50] for name, values in data.columns.items()}
-    values = {name: one.evaluate(columns) if isinstance(one, Node) else float(one) for name, one in parts.items()}
+    values = {
+        name: one.evaluate(columns) if isinstance(one, Node) else float(one) for name, one in parts.items()
+    }
     wanted, x = part.evaluate(columns), parts["x"]
     for signs in itertools.product((1, -1), repeat=len(shape.constants)):
         signed = {name: sign * values[name] for name, sign in zip(shape.constants, signs, strict=True)}

@@ -28,6 +28,8 @@ from formulab.table.prepare import prepare
 from formulab.validation.constants import Estimates, goodness_of_fit
 from formulab.validation.derived import check_derivations, derived
 
+pytestmark = pytest.mark.filterwarnings("ignore:not used as inputs")
+
 ABSOLUTE = LOSSES["absolute"]
 T = np.linspace(0.2, 6, 40)
 SIGMA = 0.01 * (1 + T)
@@ -78,8 +80,8 @@ def test_error_bars_weigh_the_fit_and_set_the_errors(found):
 
 def test_digits_follow_the_error(found):
     values, _ = curve_fit(decay, T, Y, [5, 2], SIGMA)
-    assert all(0.01 <= one.error < 0.1 for one in found.constants)
-    assert [one.value for one in found.constants] == values.round(3).tolist()
+    for one, value in zip(found.constants, values, strict=True):
+        assert one.value == round(value, 1 - int(np.floor(np.log10(one.error))))
 
 
 def test_without_error_bars_the_residuals_set_the_errors():
@@ -103,7 +105,7 @@ def test_estimators_are_weighed_too(found):
 
 def test_each_of_several_targets_has_its_own_error_bars():
     other = np.where(np.arange(40) % 5, 2 * np.exp(-T / 4) + SIGMA[::-1] * NOISE[::-1], np.nan)
-    table = measured(**{"z [A]": other, "z_err [A]": SIGMA[::-1]})
+    table = measured(**{"z [kg]": other, "z_err [kg]": SIGMA[::-1]})
     both, known = discover(table, ["y", "z"], cv=0, **DECAY), np.isfinite(other)
     agrees(both.constants[:2], *curve_fit(decay, T, Y, [5, 2], SIGMA, True))
     agrees(both.constants[2:], *curve_fit(decay, T[known], other[known], [2, 4], SIGMA[::-1][known], True))
@@ -176,10 +178,14 @@ def test_standard_errors_cover_the_truth(has_bars):
     chance, hits = np.random.default_rng(1), []
     sigma = SIGMA if has_bars else 0.05 + 0 * T
     for _ in range(150):
-        table = {"t [s]": T, "y": decay(T, 5, 2.5) + chance.normal(0, sigma)} | ({"y_err": sigma} if has_bars else {})
+        table = {"t [s]": T, "y": decay(T, 5, 2.5) + chance.normal(0, sigma)} | (
+            {"y_err": sigma} if has_bars else {}
+        )
         estimates = estimated(table, EXP(-t / constant(2.0, "s")))
         constants = (*estimates.listed(), *derived(["area = c1*tau"], estimates)[0])
-        hits += [abs(one.value - true) <= one.error for one, true in zip(constants, (5, 2.5, 12.5), strict=True)]
+        hits += [
+            abs(one.value - true) <= one.error for one, true in zip(constants, (5, 2.5, 12.5), strict=True)
+        ]
     print(f"coverage: {np.mean(hits):.1%}")
     assert 0.60 <= np.mean(hits) <= 0.76
 
@@ -232,14 +238,35 @@ def test_a_malformed_derivation_is_refused_before_the_search(text, message):
 def test_fuzzed_derivations_raise_only_our_errors_and_only_before_the_search():
     estimates = estimated({"t [s]": T, "y [V]": Y}, EXP(-t / constant(2.0, "s")))
     chance, data, count = random.Random(0), prepare(measured(), "y"), 0
-    atoms = ["c1", "tau", "tau", "k", "t", "e", "pi", "0", "9", "1e308", "1e-320", "2 [ms]", "5 [degF]", "`a b`"]
+    atoms = [
+        "c1",
+        "tau",
+        "tau",
+        "k",
+        "t",
+        "e",
+        "pi",
+        "0",
+        "9",
+        "1e308",
+        "1e-320",
+        "2 [ms]",
+        "5 [degF]",
+        "`a b`",
+    ]
     shapes = ["{}+{}", "{}*{}", "{}/{}", "({})^({})", "ln({})-{}", "max({}, {})", "{}; k = {}", "{} [{}]"]
 
     def expression(depth):
-        return chance.choice(shapes).format(expression(depth - 1), expression(0)) if depth else chance.choice(atoms)
+        return (
+            chance.choice(shapes).format(expression(depth - 1), expression(0))
+            if depth
+            else chance.choice(atoms)
+        )
 
     for _ in range(600):
-        text = chance.choice(["q = ", "q = ", "q [s] = ", "q [degC] = ", "tau = ", ""]) + expression(chance.randrange(3))
+        text = chance.choice(["q = ", "q = ", "q [s] = ", "q [degC] = ", "tau = ", ""]) + expression(
+            chance.randrange(3)
+        )
         try:
             check_derivations([text], data)
         except FormulabError:
@@ -263,7 +290,9 @@ def test_experiments_own_constants_share_the_full_covariance():
     formula = replace(
         Formula.from_text("y = A*exp(-t/tau)"),
         definitions=(Equation("tau", Unit(), Number(values[0], Unit(), True, 0.0)),),
-        experiments=Experiments("run", tuple("pqrs"), (OwnConstant("A", Unit(), tuple(values[1:]), (None,) * 4),)),
+        experiments=Experiments(
+            "run", tuple("pqrs"), (OwnConstant("A", Unit(), tuple(values[1:]), (None,) * 4),)
+        ),
     )
     formula = with_errors(formula, data, ABSOLUTE)
     estimates = Estimates.of(formula, [], data, ABSOLUTE)
@@ -281,6 +310,13 @@ def test_the_cosmic_background(reference):
     options = {"prototype": "A*nu^3/(exp(b*nu) - 1)", "max_terms": 0, "derive": ["T = 1.438777 [cm K]/b"]}
     result = discover(path, "I", sigma="sigma", cv=0, n_jobs=1, **options)
     nu, y, sigma = pd.read_csv(path).to_numpy().T
-    agrees(result.constants, *curve_fit(lambda x, a, b: a * x**3 / np.expm1(b * x), nu, y, [40, 0.5], sigma, True))
+    agrees(
+        result.constants,
+        *curve_fit(lambda x, a, b: a * x**3 / np.expm1(b * x), nu, y, [40, 0.5], sigma, True),
+    )
     assert (result.chi2, result.dof) == (pytest.approx(45.0, abs=0.1), 41)
-    assert result.derived[0][1:4] == (pytest.approx(2.725, abs=1e-4), pytest.approx(3e-5, rel=0.05), Unit.parse("K"))
+    assert result.derived[0][1:4] == (
+        pytest.approx(2.725, abs=1e-4),
+        pytest.approx(3e-5, rel=0.05),
+        Unit.parse("K"),
+    )
