@@ -78,7 +78,7 @@ def test_a_dimensionless_group_is_defined_once():
     Re = D * rho * U / mu
     table = pd.DataFrame({"D [m]": D, "rho [kg/m3]": rho, "U [m/s]": U, "mu [Pa s]": mu, "f": 0.3 / Re**0.2})
     formula = discover(table, "f", cv=0).formula
-    assert formula.text(legend=False).splitlines() == ["f = 0.3*Pi^-0.2", "Pi = D*U*rho/mu"]
+    assert formula.text(legend=False).splitlines() == ["f = 0.3/Pi^0.2", "Pi = D*U*rho/mu"]
     np.testing.assert_allclose(Formula.from_json(formula.to_json()).predict(table), table.f, rtol=1e-9)
 
 

@@ -37,7 +37,7 @@ def rearranged(tree: Node) -> Iterator[Node]:
     expanded = expanded.replace(lambda part: part.is_Pow and part.base.func is sympy.Heaviside, _base)
     gathered = sympy.collect(expanded, sorted(expanded.atoms(sympy.Function), key=str))
     for form in dict.fromkeys([expanded, gathered, sympy.factor_terms(sympy.together(expanded))]):
-        with suppress(FormulabError):
+        with suppress(FormulabError, OverflowError):
             yield _loosened(from_sympy(form.replace(lambda part: part.is_Float, _whole)))
 
 
@@ -53,9 +53,8 @@ def _base(power: sympy.Pow) -> sympy.Expr:
 
 
 def _whole(number: sympy.Float) -> sympy.Expr:
-    return (
-        sympy.Integer(round(number)) if abs(number - round(number)) < TUNING.exact * abs(number) else number
-    )
+    is_whole = abs(number) < 1000 and abs(number - round(number)) < TUNING.exact * abs(number)
+    return sympy.Integer(round(number)) if is_whole else number
 
 
 def _loosened(node: Node) -> Node:
