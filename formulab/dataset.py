@@ -54,6 +54,8 @@ class Dataset:
         groups_are_named: The user gave the groups; else they were found.
         experiments: Each row's position in `experiment_labels`, or None. Each may have its own constants.
         per: The name of the column of those labels.
+        composition: The name of the column of chemical formulas, if there is one.
+        properties: The `columns` that were computed from it, each with its key in `PROPERTIES`.
     """
 
     columns: dict[str, Array]
@@ -71,6 +73,8 @@ class Dataset:
     experiments: Array | None = None
     experiment_labels: tuple[str, ...] = ()
     per: str = ""
+    composition: str = ""
+    properties: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -22,7 +22,7 @@ from .dataset import Dataset
 from .errors import TableError
 from .experiments.choice import select
 from .fitting.prototype import Prototype
-from .job import given, mentions, per_column, with_settings
+from .job import given, mentions, per_column, with_settings, with_sources
 from .settings import Settings
 from .table.frames import input_frame, target_columns
 from .table.headers import join_header, split_header
@@ -56,6 +56,7 @@ class FormulaEstimator(BaseEstimator):
             y,
             groups=group if groups is None else groups,
             per=per,
+            composition=options.pop("composition"),
             sample_weight=sample_weight,
             sigma=sigma,
             inputs=inputs,
@@ -74,7 +75,9 @@ class FormulaEstimator(BaseEstimator):
         data, settings = self.job(X, y, groups, sample_weight, sigma)
         self.roles_ = {name: role.name for name, role in data.roles.items()}
         selection = select(data, settings)
-        self.formulas_ = {size: selection.formula(model) for size, model in selection.by_size.items()}
+        self.formulas_ = {
+            size: with_sources(selection.formula(model), data) for size, model in selection.by_size.items()
+        }
         self.noise_ = selection.noise.name
         self.formula_ = self.formulas_[selection.size]
         self.n_candidates_ = selection.candidates
@@ -118,8 +121,8 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
     """Finds a short, dimensionally sound formula for a number. None means that it is chosen for you.
 
     X is a DataFrame with headers such as `density [g/cm^3]`, or an array. `Settings` describes the
-    parameters; `prototype`, `force` and `descriptors` may also be given as text. `group`, `per` and `inputs`
-    are those of `discover`: by default groups and experiments are found, also from labels in X.
+    parameters; `prototype`, `force` and `descriptors` may also be given as text. `group`, `per`,
+    `composition` and `inputs` are those of `discover`. Groups and experiments are found from labels in X too.
 
     Attributes:
         roles_: What each column was taken for.
@@ -141,6 +144,7 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         *,
         group: str | bool | None = None,
         per: str | bool | None = None,
+        composition: str | None = None,
         inputs: Sequence[str] = (),
         prototype: Prototype | str | None = None,
         require: Sequence[str] = (),
@@ -161,6 +165,7 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         self.n_jobs = n_jobs
         self.group = group
         self.per = per
+        self.composition = composition
         self.inputs = inputs
         self.prototype = prototype
         self.require = require
@@ -220,6 +225,7 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
         *,
         group: str | bool | None = None,
         per: str | bool | None = None,
+        composition: str | None = None,
         inputs: Sequence[str] = (),
         class_weight: str | dict[Any, float] | None = None,
         force: Sequence[Descriptor | str] = (),
@@ -236,6 +242,7 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
         self.n_jobs = n_jobs
         self.group = group
         self.per = per
+        self.composition = composition
         self.inputs = inputs
         self.class_weight = class_weight
         self.force = force

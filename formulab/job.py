@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from .dataset import Dataset
 from .errors import PrototypeError
 from .fitting.error_bars import weighed
+from .formula.formula import Formula
 from .formula.syntax import split_per
 from .settings import Settings
 from .table.columns import is_named
@@ -37,6 +39,16 @@ def per_column(per: str | bool | None, options: Mapping[str, Any]) -> str | bool
     if others := [name for name in (*named, *as_names(per)) if not is_named(name, named[:1])]:
         raise PrototypeError(f"experiments go by one column, not by both {named[0]!r} and {others[0]!r}")
     return named[0]
+
+
+def with_sources(formula: Formula, data: Dataset) -> Formula:
+    """The formula, told how the table's text became its numbers, so that it can read such a table itself."""
+    if (experiments := formula.experiments) and experiments.column in data.units:
+        formula = replace(formula, experiments=replace(experiments, unit=data.units[experiments.column]))
+    used = tuple(
+        (one.name, data.properties[one.name]) for one in formula.inputs if one.name in data.properties
+    )
+    return replace(formula, composition=data.composition, properties=used) if used else formula
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -61,6 +61,9 @@ def discover(
         str | None, option("--per", "NAME", "Each label is an experiment, which may have its own constants.")
     ] = None,
     no_per: Annotated[bool, typer.Option("--no-per", help="No labels get constants of their own.")] = False,
+    composition: Annotated[
+        str | None, option("--composition", "NAME", "Chemical formulas, whose properties become inputs.")
+    ] = None,
     inputs: Annotated[
         Names, option("--input", "NAME", "An input, whatever it looks like. Repeatable.")
     ] = None,
@@ -133,7 +136,7 @@ def discover(
         raise FormulabError("give either --per or --no-per, not both")
     check_writable(out)
     given: dict[str, Any] = {"target": target, "group": False if no_group else group, "ignore": ignore}
-    given |= {"inputs": inputs, "sigma": sigma, "weight": weight}
+    given |= {"inputs": inputs, "sigma": sigma, "weight": weight, "composition": composition}
     given |= {"per": per_column(False if no_per else per, {"prototype": prototype})}
     given |= {"require": require or None, "over": over or None, "derive": derive}
     given |= {"classify": classify, "max_terms": terms, "size": size, "depth": depth, "method": method}
@@ -142,7 +145,7 @@ def discover(
     job = {name: value for name, value in given.items() if value is not None}
     job["compare"] = [load_model(own) if is_model(own) else own for own in compare or ()]
     job["symbols"] = pairs(symbol, "--symbol")
-    unused = [*(ignore or ()), *as_names(group), *as_names(given["per"])]
+    unused = [*(ignore or ()), *as_names(group), *as_names(given["per"]), *as_names(composition)]
     if example is not None:
         rows, defaults, notes = _example(example, table)
         job = defaults | job

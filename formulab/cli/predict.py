@@ -53,13 +53,16 @@ def predict(
     dimension: Dimensions = None,
 ) -> None:
     """Print a table as CSV, with a formula's prediction in the last column."""
-    from ..formula.parts import unused
+    from descriptors.units import DIMENSIONLESS
+
+    from ..table.names import unused
     from ..table.notices import TableWarning
 
     formula = load_model(model)
     needed = {column.name: column.unit for column in formula.inputs}
     if (experiments := formula.experiments) and experiments.unit.powers:
         needed[experiments.column] = experiments.unit
+    chemical = [formula.composition] if formula.composition else []
     rows = read(
         table,
         unit=unit,
@@ -69,7 +72,8 @@ def predict(
         skip=skip,
         names=names,
         dimension=[*(dimension or ()), *_own_dimensions(formula)],
-        only=needed,
+        only=needed | dict.fromkeys(chemical, DIMENSIONLESS),
+        ignore=chemical,
         keep_rows=True,
     )
     problems = formula.check(rows)

@@ -45,6 +45,8 @@ def show(
     if form is Format.excel and (units := cell_units(formula)):
         cells = default_cells(formula).items()
         say("It reads " + ", ".join(f"{join_header(name, units[name])} from {cell}" for name, cell in cells))
+        for name, meaning in formula.meanings.items():
+            say(f"{name} is {meaning}")
     if form is Format.text:
         for remark in filter(None, (formula.source and f"Source: {formula.source}", formula.notes)):
             say(remark)

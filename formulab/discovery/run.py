@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..formula.formula import Formula
-from ..job import mentions, per_column, with_settings
+from ..job import mentions, per_column, with_settings, with_sources
 from ..outcome import Progress
 from ..table.names import as_names, find_name
 from ..table.notices import TableWarning
@@ -32,6 +32,7 @@ def discover(
     *,
     group: str | bool | None = None,
     per: str | bool | None = None,
+    composition: str | None = None,
     ignore: Collection[str] = (),
     inputs: Collection[str] = (),
     weight: str | None = None,
@@ -54,6 +55,7 @@ def discover(
             together are found. False takes all rows as independent.
         per: A column whose labels are experiments, which share the form but may have their own constants.
             By default, a column of a few repeated labels is. False takes none.
+        composition: A column of chemical formulas, whose properties become inputs.
         ignore: Columns that are no inputs. A prototype may still use them.
         inputs: Columns that are inputs, whatever their names or their gaps suggest.
         weight: A column of row weights.
@@ -69,10 +71,11 @@ def discover(
             terms may be text. Here `max_seconds` bounds all searches together.
     """
     per = per_column(per, settings)
-    unused = [*as_names(ignore), *as_names(group), *as_names(per)]
+    unused = [*as_names(ignore), *as_names(group), *as_names(per), *as_names(composition)]
     roles: dict[str, Any] = {
         "group": group,
         "per": per,
+        "composition": composition,
         "weight": weight,
         "sigma": sigma,
         "inputs": inputs,
@@ -85,6 +88,7 @@ def discover(
         data, job = with_settings(data, settings, inputs)
     readings = describe_columns(table, ignore=unused)
     names = [reading.name for reading in readings]
+    names += data.properties
     if job.prototype:
         names += [*job.prototype.slots, *dict(job.prototype.definitions)]
     symbols = {find_name(name, names): latex for name, latex in (symbols or {}).items()}
@@ -101,7 +105,7 @@ def discover(
     origin = {role: ", ".join(names) for role, wish in roles.items() if (names := as_names(wish))}
     origin |= {role: "False" for role, wish in roles.items() if wish is False}
     origin |= {} if size is None else {"size": str(size)}
-    return replace(found, notes=(*found.notes, *notes), readings=tuple(readings), origin=origin)
+    return replace(_finished(found, notes), readings=tuple(readings), origin=origin)
 
 
 def validate(
@@ -128,7 +132,16 @@ def validate(
     with noting_warnings() as notes:
         data, settings = estimator.job(X, y, groups, sample_weight, sigma)
     found = study(data, settings, cv=cv, compare=compare, progress=progress, derive=as_names(derive))
-    return replace(found, notes=(*found.notes, *notes))
+    return _finished(found, notes)
+
+
+def _finished(found: Discovery, notes: Sequence[str]) -> Discovery:
+    """With what only the reading of the table knows."""
+    data = found.data
+    sizes = {n: size._replace(formula=with_sources(size.formula, data)) for n, size in found.sizes.items()}
+    return replace(
+        found, formula=with_sources(found.formula, data), sizes=sizes, notes=(*found.notes, *notes)
+    )
 
 
 @contextmanager

@@ -13,8 +13,9 @@ from descriptors.operators import FUNCTIONS
 from descriptors.tree import Node, Number, names
 
 from ..errors import FormulabError
+from ..table.names import unused
 from .infix import ATOM, POWER, Printed, Printer, digits, wrap
-from .parts import Equation, Equations, Experiments, Input, Named, unused
+from .parts import Equation, Equations, Experiments, Input, Named
 from .text import error_digits
 
 _PYTHON_WORDS = {*keyword.kwlist, "np", "special", "float", "object", "scores", "labels"}
@@ -127,6 +128,7 @@ def _quoted(text: object) -> str:
 def _comments(formula: Equations, symbols: dict[str, str]) -> list[str]:
     def described(part: Named) -> str:
         facts = [_quoted(part.name)] * (symbols[part.name] != part.name)
+        facts += [formula.meanings[part.name]] if part.name in formula.meanings else []
         facts.append(f"in {part.unit}" if part.unit.powers else "no unit")
         if isinstance(part, Input) and part.low is not None and part.high is not None:
             facts.append(f"from {part.low:.6g} to {part.high:.6g}")

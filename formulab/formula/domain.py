@@ -18,6 +18,7 @@ from .reading import Readings
 Kind = Literal["missing", "new", "undefined", "outside"]
 # A training row that comes back in other units is still inside.
 _SLACK = 1e-9
+_NO_PROPERTY = "has no value: the chemical formula is missing, or one of its elements lacks that property"
 
 
 class Problem(NamedTuple):
@@ -73,7 +74,9 @@ def _findings(formula: Equations, columns: Columns, shape: tuple[int, ...]) -> I
     columns = {name: np.ravel(values) for name, values in columns.items()}
     blamed = np.zeros(shape, dtype=bool).ravel()
     for name, values in columns.items():
-        yield _Finding(np.isnan(values), "missing", name, "has no value")
+        yield _Finding(
+            np.isnan(values), "missing", name, _NO_PROPERTY if name in formula.meanings else "has no value"
+        )
         yield _Finding(np.isinf(values), "undefined", name, "is infinite")
         blamed |= ~np.isfinite(values)
 

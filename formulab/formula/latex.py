@@ -189,6 +189,8 @@ class Typesetter:
         yield from _listed(r"\mathrm{with}", units)
         shown = [number for number in formula.coefficients if number.unit.powers or number.error]
         yield from _listed(r"\mathrm{coefficients{:}}", [_coefficient(number) for number in shown])
+        for name, meaning in formula.meanings.items():
+            yield rf"{self.symbols[name]}{{:}}\ {as_text(meaning)}"
         if formula.experiments:
             yield from self._table(formula.experiments)
 

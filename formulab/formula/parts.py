@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 from descriptors.tree import Call, Node, Number, walk
 from descriptors.units import DIMENSIONLESS, Unit
 
+from ..chemistry.properties import PROPERTIES
+from ..table.names import unused as unused
 from .intervals import Calibration
 from .program import Program
 
@@ -77,13 +77,6 @@ class Experiments:
     unit: Unit = DIMENSIONLESS
 
 
-def unused(name: str, taken: Collection[str]) -> str:
-    """`name`, with a number if it is taken."""
-    return next(
-        choice for choice in (f"{name}_{n}" if n > 1 else name for n in count(1)) if choice not in taken
-    )
-
-
 @dataclass(frozen=True, repr=False)
 class Equations:
     """Equations between readings in stated units. Every conversion is written out in them.
@@ -97,6 +90,8 @@ class Equations:
         symbols: The LaTeX of those names that have their own.
         calibrations: One for each output, or none.
         rivals: What their weights leave of one is this formula's own weight.
+        composition: The name of a column of chemical formulas.
+        properties: The inputs that are computed from it, each with its key in `PROPERTIES`.
     """
 
     outputs: tuple[Equation, ...]
@@ -113,6 +108,8 @@ class Equations:
     notes: str = ""
     rivals: tuple[Rival, ...] = ()
     experiments: Experiments | None = None
+    composition: str = ""
+    properties: tuple[tuple[str, str], ...] = ()
 
     @property
     def name(self) -> str:
@@ -126,6 +123,11 @@ class Equations:
     @property
     def equations(self) -> tuple[Equation, ...]:
         return (*self.outputs, *self.definitions)
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        """The definition of each input that is a property of a chemical formula."""
+        return {name: PROPERTIES[key].meaning for name, key in self.properties}
 
     @property
     def own_constants(self) -> tuple[OwnConstant, ...]:

@@ -15,6 +15,7 @@ from descriptors.symbols import listed
 from descriptors.tree import Call, Name, Node, Number, call, names
 from descriptors.units import Unit
 
+from ..chemistry.properties import PROPERTIES
 from ..errors import FormulabError, ModelFileError
 from .arithmetic import MAX_NESTING, total
 from .doubt import constants
@@ -75,6 +76,11 @@ class _Experiments(Struct):
     unit: _Powers = {}
 
 
+class _Composition(Struct):
+    column: Annotated[str, Meta(min_length=1)]
+    properties: Annotated[dict[str, str], Meta(min_length=1)]
+
+
 class _File(Struct):
     source: str
     notes: str
@@ -90,6 +96,7 @@ class _File(Struct):
     calibrations: list[Calibration]
     rivals: list[_Rival] = []
     experiments: _Experiments | UnsetType = UNSET
+    composition: _Composition | UnsetType = UNSET
 
 
 def encode(formula: Equations) -> str:
@@ -111,6 +118,7 @@ def encode(formula: Equations) -> str:
         list(formula.calibrations),
         [_Rival(rival.weight, _write_tree(rival.tree)) for rival in formula.rivals],
         _write_experiments(formula.experiments) if formula.experiments else UNSET,
+        _Composition(formula.composition, dict(formula.properties)) if formula.properties else UNSET,
     )
     head = {"format": FORMAT, "version": VERSION, "text": formula_text(formula, legend=True).split("\n")}
 
@@ -217,6 +225,7 @@ def _read(file: _File) -> Equations:
     def equations(parts: list[_Equation]) -> tuple[Equation, ...]:
         return tuple(Equation(part.name, _read_unit(part.unit), _read_tree(part.tree)) for part in parts)
 
+    composition = _Composition("", {}) if file.composition is UNSET else file.composition
     return Equations(
         outputs=equations(file.outputs),
         inputs=tuple(Input(part.name, _read_unit(part.unit), part.low, part.high) for part in file.inputs),
@@ -232,6 +241,8 @@ def _read(file: _File) -> Equations:
         notes=file.notes,
         rivals=tuple(Rival(rival.weight, _read_tree(rival.tree)) for rival in file.rivals),
         experiments=None if file.experiments is UNSET else _read_experiments(file.experiments),
+        composition=composition.column,
+        properties=tuple(composition.properties.items()),
     )
 
 
@@ -252,6 +263,12 @@ def _checked(formula: Equations) -> Equations:
         _require(errors and list(errors) == sorted(map(abs, errors)), "its held-out errors are out of order")
     widths = {len(row) for calibration in formula.calibrations for row in calibration.covariance_root}
     _require(widths <= {len(constants(formula))}, "its covariance does not match its constants")
+    units = {part.name: part.unit for part in formula.inputs}
+    for name, key in formula.properties:
+        _require(key in PROPERTIES, f"{key!r:.40} is no property of a chemical formula")
+        _require(
+            units.get(name) == Unit.parse(PROPERTIES[key].unit), f"{name!r} is no input in the unit of {key}"
+        )
     _require(formula.weight > 0, "its rivals' weights leave nothing for it")
     for rival in formula.rivals:
         check_trees({"": rival.tree})

@@ -31,6 +31,7 @@ def formula_text(formula: Equations, legend: bool) -> str:
             lines += _listed("where", [with_unit(quote(part.name), part.unit) for part in named])
         if any(number.unit.powers or number.error for number in formula.coefficients):
             lines += _listed("coefficients:", [_coefficient(number) for number in formula.coefficients])
+        lines += [f"# {quote(name)} is {meaning}" for name, meaning in formula.meanings.items()]
         if formula.experiments:
             lines += [f"# {line}" for line in _table(formula.experiments)]
     return "\n".join(lines)

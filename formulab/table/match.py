@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ def match_columns(X: Any, wanted: Mapping[str, Unit]) -> dict[str, Array]:
                 f"column '{name}' has no unit; name it '{join_header(name, goal)}' or the like"
             )
         matched[name] = converted(name, values, unit or goal, goal)
-    return dict(zip(matched, in_one_shape(matched.items()), strict=True))
+    return in_one_shape(matched)
 
 
 def match_labels(X: Any, name: str) -> tuple[Array, list[str]]:
@@ -58,15 +58,19 @@ def has_names(X: Any) -> bool:
     return isinstance(X, Mapping) or any(isinstance(header, str) for header in getattr(X, "columns", ()))
 
 
+def has_column(X: Any, name: str) -> bool:
+    return has_names(X) and any(tidy(name) in (tidy(key), split_brackets(tidy(key))[0]) for key in _keys(X))
+
+
 def _keys(X: Any) -> list[Any]:
     return list(X if isinstance(X, Mapping) else X.columns)
 
 
-def in_one_shape(columns: Collection[tuple[str, Array]]) -> Sequence[Array]:
+def in_one_shape(columns: Mapping[str, Array]) -> dict[str, Array]:
     try:
-        return np.broadcast_arrays(*(values for _, values in columns))
+        return dict(zip(columns, np.broadcast_arrays(*columns.values()), strict=True))
     except ValueError:
-        shapes = ", ".join(f"'{name}' {values.shape}" for name, values in columns)
+        shapes = ", ".join(f"'{name}' {values.shape}" for name, values in columns.items())
         raise TableError(f"the columns differ in length: {shapes}") from None
 
 

@@ -2,7 +2,8 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import count
 from typing import Any
 
 from formulab.errors import TableError
@@ -29,6 +30,13 @@ def as_names(given: Iterable[str] | bool | None) -> list[str]:
     if isinstance(given, str):
         return [given] if given else []
     return [] if given is None or isinstance(given, bool) else list(given)
+
+
+def unused(name: str, taken: Collection[str]) -> str:
+    """`name`, with a number if it is taken."""
+    return next(
+        choice for choice in (f"{name}_{n}" if n > 1 else name for n in count(1)) if choice not in taken
+    )
 
 
 def nearest_match(name: str, known: Iterable[str]) -> str | None:

@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from descriptors.units import DIMENSIONLESS
+from descriptors.units import DIMENSIONLESS, Unit
+from formulab.chemistry.properties import PROPERTIES
 from formulab.dataset import Dataset
 from formulab.errors import TableError
 
 from .columns import Column, describe_columns, is_named, read_columns
+from .compositions import read_properties
 from .error_bars import standard_deviations
-from .names import as_names, find_name
+from .names import as_names, find_name, unused
 from .notices import warn
-from .roles import ROW_NAMES, Wishes, assign_roles
+from .roles import ROW_NAMES, assign_roles
 from .suspects import warn_of_suspects
 from .targets import as_target
+from .wishes import Wishes
 
 __all__ = ["describe_columns", "from_arrays", "prepare"]
 
@@ -29,6 +32,7 @@ def prepare(
     *,
     group: str | bool | None = None,
     per: str | bool | None = None,
+    composition: str | None = None,
     ignore: Collection[str] = (),
     inputs: Collection[str] = (),
     weight: str | None = None,
@@ -40,8 +44,9 @@ def prepare(
 
     `discover` explains the arguments, and `Wishes` explains `mentions`.
     """
-    unused = [*as_names(ignore), *as_names(group), *as_names(per)]
-    columns = read_columns(table, lenient=lambda header: is_named(header, unused))
+    texts = [*as_names(ignore), *as_names(group), *as_names(per), *as_names(composition)]
+    columns = read_columns(table, lenient=lambda header: is_named(header, texts))
+    composition, properties = _add_properties(columns, composition)
     wishes = Wishes(
         targets=_found(_target_names(table, as_names(target), columns), columns, "target column"),
         group=_wish(group, columns),
@@ -52,6 +57,8 @@ def prepare(
         inputs=tuple(dict.fromkeys(_found(inputs, columns))),
         ignore=_found(ignore, columns),
         mentions=mentions,
+        composition=composition,
+        properties=properties,
     )
     return _assemble(columns, wishes)
 
@@ -62,6 +69,7 @@ def from_arrays(
     *,
     groups: Any = None,
     per: str | bool | None = None,
+    composition: str | None = None,
     sample_weight: Any = None,
     sigma: Any = None,
     inputs: Collection[str] = (),
@@ -74,10 +82,13 @@ def from_arrays(
     """
     from .frames import input_frame, one_column, target_columns  # scikit-learn is slow to import.
 
-    columns = read_columns(input_frame(X), lenient=lambda header: is_named(header, as_names(per)))
-    forced, rows = _found(inputs, columns), len(next(iter(columns.values())).values)
+    texts = [*as_names(per), *as_names(composition)]
+    columns = read_columns(input_frame(X), lenient=lambda header: is_named(header, texts))
+    rows = len(next(iter(columns.values())).values)
     targets = target_columns(y, rows, columns, classify)
     columns |= {target.name: target for target in targets}
+    composition, properties = _add_properties(columns, composition)
+    forced = _found(inputs, columns)
 
     def added(name: str, values: Any, are_numbers: bool = True) -> str:
         """The name under which an argument joins the columns. Numbers may state a unit, as y does."""
@@ -100,12 +111,27 @@ def from_arrays(
         sigma=_found(sigma if isinstance(sigma, str | None) else added("sigma", sigma), columns),
         inputs=tuple(dict.fromkeys(forced)),
         mentions=mentions,
+        composition=composition,
+        properties=properties,
     )
     data = _assemble(columns, wishes)
     # An estimator has no summary in which this would show.
     for name in (name for name, role in data.roles.items() if role == ROW_NAMES):
         warn(f"not used as an input: '{name}' ({ROW_NAMES.reason})")
     return data
+
+
+def _add_properties(columns: dict[str, Column], composition: str | None) -> tuple[str, dict[str, str]]:
+    """Adds those of the chemical formulas. Gives their column's name, and the key of each new column."""
+    if not isinstance(name := _wish(composition, columns), str):
+        return "", {}
+    if columns[name].unit is not None:
+        raise TableError(f"column '{name}' holds numbers, not chemical formulas such as SiO2")
+    keys = {}
+    for key, values in read_properties({name: columns[name].values}, name).items():
+        keys[own := unused(key, columns)] = key
+        columns[own] = Column(own, Unit.parse(PROPERTIES[key].unit), values)
+    return name, keys
 
 
 def _found(names: Collection[str] | None, columns: Collection[str], what: str = "column") -> tuple[str, ...]:
@@ -159,12 +185,14 @@ def _assemble(columns: Mapping[str, Column], wishes: Wishes) -> Dataset:
         groups=grouping.groups,
         group_labels=grouping.labels,
         replicates=grouping.replicates,
-        roles=roles,
+        roles={name: role for name, role in roles.items() if name not in wishes.properties},
         grouping=grouping.text,
         groups_are_named=isinstance(wishes.group, str),
         experiments=split.experiments,
         experiment_labels=split.labels,
         per=split.column,
+        composition=wishes.composition,
+        properties=wishes.properties,
     )
     warn_of_suspects(data, np.flatnonzero(keep), trusted=wishes.inputs)
     return data

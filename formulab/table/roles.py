@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,42 +13,23 @@ from formulab.dataset import Role
 from formulab.errors import TableError
 
 from .columns import Column
+from .compositions import holds_formulas, redundant
 from .error_bars import find_error_columns, is_deviation
-from .experiments import Split, find_category, within_experiments
+from .experiments import Split
 from .gaps import sparse_inputs, usable_rows
-from .groups import Grouping, find_groups, named_groups
+from .groups import Grouping
 from .names import as_names, listing
 from .notices import warn
-from .targets import is_classified
+from .structure import find_structure
+from .wishes import Wishes
 
 # Whole numbers under such a name may be labels.
 _NUMBERING = re.compile(
     r"(?i)(?:.*[ _])?id|(?:sample|specimen|subject|patient|material|run|batch|lot|series|experiment|trial"
     r"|rep|replicate)[ _]?(?:id|no\.?|nr\.?|number|#)?"
 )
-_NEEDED = ("input", "group", "per", "weight")
+_NEEDED = ("input", "group", "per", "composition", "weight")
 ROW_NAMES = Role("unused", "it names the rows")
-
-
-@dataclass(frozen=True)
-class Wishes:
-    """The roles that the user gave, by the columns' names.
-
-    Attributes:
-        group: False takes all rows as independent, and None has the groups found.
-        per: The column of the experiments. None has a category found, and False does not.
-        mentions: The user's own formulas and terms. A column that they name stays, however many gaps it has.
-    """
-
-    targets: tuple[str, ...]
-    group: str | bool | None = None
-    per: str | bool | None = None
-    classify: bool | None = None
-    weight: str | None = None
-    sigma: tuple[str, ...] = ()
-    inputs: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    mentions: str = ""
 
 
 class Casting(NamedTuple):
@@ -95,15 +75,25 @@ def assign_roles(columns: Mapping[str, Column], wishes: Wishes) -> Casting:
     numbers = [column for column in numbers if column.name not in roles]
     row_labels, naming = _row_labels(texts, len(targets[0].values))
     weight = columns[wishes.weight] if wishes.weight else None
-    keep = usable_rows([*numbers, *needed], targets, weight, naming or next(iter(texts), None))
+    # A property is blamed only for gaps of its own, and not for those of the chemical formulas.
+    blamed = [
+        column
+        for column in numbers
+        if column.name not in wishes.properties or column.gaps.sum() > columns[wishes.composition].gaps.sum()
+    ]
+    keep = usable_rows([*blamed, *needed], targets, weight, naming or next(iter(texts), None))
     inputs = [*numbers, *map(columns.__getitem__, wishes.inputs)]
     if not inputs:
         left_out = _left_out(roles, named) or "the others have another role, or hold labels"
+        for column in (column for column in labels if holds_formulas(column.values)):
+            left_out = (
+                f"if '{column.name}' holds chemical formulas, name it with --composition (composition=)"
+            )
         raise TableError(f"the table has no column of numbers to use as an input: {left_out}")
 
     numbering = [column for column in numbers if _is_numbering(column)]
     numbering = numbering if len(numbering) < len(inputs) else []
-    grouping, split = _structure(columns, wishes, inputs, [*labels, *numbering], keep)
+    grouping, split = find_structure(columns, wishes, inputs, [*labels, *numbering], keep)
     roles |= {column.name: Role("input") for column in numbers}
     roles |= {
         column.name: ROW_NAMES
@@ -111,7 +101,7 @@ def assign_roles(columns: Mapping[str, Column], wishes: Wishes) -> Casting:
         else Role("unused", "labels, not taken as groups or experiments")
         for column in labels
     }
-    roles |= {grouping.column: Role("group")} if grouping.column else {}
+    roles |= {grouping.column: Role("group")} if grouping.column and grouping.column not in named else {}
     roles |= {split.column: Role("category")} if split.column and not wishes.per else {}
     if left_out := _left_out(roles, named):
         warn(f"not used as inputs: {left_out}")
@@ -134,7 +124,13 @@ def _as_wished(columns: Mapping[str, Column], wishes: Wishes) -> dict[str, Role]
             raise TableError(f"'{name}' is named as an input, and also to be ignored")
         if columns[name].unit is None:
             raise TableError(f"'{name}' holds labels, and only a column of numbers can be an input")
-    return dict.fromkeys(wishes.ignore, Role("unused", "ignored")) | roles
+    if name := wishes.composition:
+        # The rows of one compound may well be a group or an experiment too.
+        if name in roles and name not in (wishes.group, wishes.per):
+            raise TableError(f"'{name}' is named as {roles[name].name}, and as the chemical formulas")
+        roles[name] = Role("composition")
+    idle = redundant({name: columns[name].values for name in wishes.properties})
+    return dict.fromkeys([*wishes.ignore, *idle], Role("unused", "ignored")) | roles
 
 
 def _check_weight(columns: Mapping[str, Column], wishes: Wishes, errors: Mapping[str, str]) -> None:
@@ -167,37 +163,6 @@ def _sigma_columns(
         if len(own) == 1:
             found[target] = own[0]
     return found
-
-
-def _structure(
-    columns: Mapping[str, Column],
-    wishes: Wishes,
-    inputs: Collection[Column],
-    labels: Collection[Column],
-    keep: Array,
-) -> tuple[Grouping, Split]:
-    """Which rows are held out together, and which are one experiment."""
-    rows = slice(None) if keep.all() else keep
-    numbers, texts = ({column.name: column.values[rows] for column in some} for some in (inputs, labels))
-    is_one_number = len(wishes.targets) == 1 and not is_classified(
-        columns[wishes.targets[0]], wishes.classify
-    )
-    settled = Grouping() if wishes.group is False else None
-    if isinstance(wishes.group, str):
-        settled = named_groups(wishes.group, columns[wishes.group].values[rows])
-    if isinstance(wishes.per, str):
-        if not is_one_number:
-            raise TableError(f"constants for each '{wishes.per}' need one target, which must hold numbers")
-        split = Split.by(wishes.per, columns[wishes.per].values[rows])
-        return within_experiments(split, numbers, settled), split
-    grouping = settled or find_groups(numbers, texts)
-    if wishes.per is False or not is_one_number:
-        return grouping, Split()
-    texts.pop(grouping.column, None)
-    split = find_category(texts, numbers, grouping.groups)
-    if not split.column:
-        return grouping, split
-    return within_experiments(split, numbers, settled if grouping.groups is None else grouping), split
 
 
 def _is_mentioned(name: str, text: str) -> bool:

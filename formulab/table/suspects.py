@@ -41,7 +41,7 @@ def without_constants(data: Dataset, keep: Collection[str] = ()) -> Dataset:
     if not 0 < len(constant) < len(data.inputs):
         return data
     warn(f"not used, for having the same value in every row: {listing(map(repr, constant))}")
-    roles = data.roles | dict.fromkeys(constant, Role("unused", "the same in every row"))
+    roles = data.roles | dict.fromkeys(data.roles.keys() & constant, Role("unused", "the same in every row"))
     return replace(data, inputs=tuple(name for name in data.inputs if name not in constant), roles=roles)
 
 
