@@ -15,6 +15,7 @@ from .errors import FormulabError, LimitError
 from .fitting.loss import LOSSES, Loss
 from .fitting.prototype import Prototype
 from .formula.parser import parse_descriptor
+from .requirements.parser import read_ranges, read_requirements, texts_of
 from .tuning import TUNING
 
 MAX_TERMS = 30
@@ -40,6 +41,8 @@ class Settings:
         descriptors: The user's own descriptors, which the search treats as it does the inputs.
         scheduler: The address of a Dask scheduler. Left out, an active Dask client is used if there is one.
         checkpoint: A folder in which a long search saves its progress, and from which it resumes.
+        require: What the formula must do, such as "y increasing in x".
+        over: Where it must do it, such as "x = 0..20". A mapping such as {"x": (0, 20)} becomes such texts.
     """
 
     max_terms: int | None = None
@@ -56,6 +59,8 @@ class Settings:
     descriptors: tuple[Descriptor, ...] = ()
     scheduler: str | None = None
     checkpoint: str | Path | None = None
+    require: tuple[str, ...] = ()
+    over: tuple[str, ...] = ()
 
     @staticmethod
     def for_data(data: Dataset, **options: Any) -> Settings:
@@ -73,7 +78,10 @@ class Settings:
             options[name] = tuple(
                 parse_descriptor(d, columns, own) if isinstance(d, str) else d for d in options[name]
             )
-        return Settings(**options)
+        settings = Settings(**options)
+        read_requirements(settings.require, data)
+        read_ranges(settings.over, data)
+        return settings
 
     @property
     def penalty(self) -> float:
@@ -95,6 +103,10 @@ class Settings:
         return {name for descriptor in (*self.force, *self.descriptors) for name in descriptor.names}
 
     def __post_init__(self) -> None:
+        for name in ("require", "over"):
+            object.__setattr__(self, name, texts_of(getattr(self, name), name))
+        if self.over and not self.require:
+            raise FormulabError("`over` says where the requirements hold, but there are none")
         for name, choices in (("method", ("subset", "lasso")), ("loss", ("auto", *LOSSES, "robust"))):
             if getattr(self, name) not in choices:
                 raise FormulabError(f"{name} must be {' or '.join(choices)}, not {getattr(self, name)!r}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -17,7 +17,7 @@ from ..formula.arithmetic import total
 from .inner import InnerNumbers
 from .loss import Loss, observed
 from .model import Model, term_values
-from .prototype import Prototype
+from .prototype import PLAIN, Prototype
 from .solver import Fit, finite, with_derivatives
 
 # No column has such a name.
@@ -30,16 +30,16 @@ def _columns(data: Dataset, prototype: Prototype) -> dict[str, Array]:
 
 
 @lru_cache(maxsize=256)
-def _residual(written: Node, loss: Loss) -> Node:
-    return call("*", Name(_SCALE), loss.residual(written, Name(_TRUE)))
+def _residual(tree: Node, loss: Loss) -> Node:
+    return call("*", Name(_SCALE), loss.residual(tree, Name(_TRUE)))
 
 
 @lru_cache(maxsize=1024)
-def _filled(written: Node, slots: tuple[str, ...], terms: tuple[tuple[int, Node], ...]) -> Node:
+def _filled(tree: Node, slots: tuple[str, ...], terms: tuple[tuple[int, Node], ...]) -> Node:
     """The prototype with a sum of coefficients times terms in each slot."""
     parts = [(slot, call("*", Name(f"\0coefficient{at}"), term)) for at, (slot, term) in enumerate(terms)]
     sums = {Name(name): total(*(part for slot, part in parts if slot == at)) for at, name in enumerate(slots)}
-    return map_leaves(written, lambda leaf: sums.get(leaf, leaf))
+    return map_leaves(tree, lambda leaf: sums.get(leaf, leaf))
 
 
 def tangent(data: Dataset, prototype: Prototype, loss: Loss, slots: Sequence[Any] | Array) -> Any:
@@ -59,7 +59,23 @@ def tangent(data: Dataset, prototype: Prototype, loss: Loss, slots: Sequence[Any
 def slot_fit(data: Dataset, prototype: Prototype, loss: Loss) -> Fit:
     """The residuals as a function of one constant for each slot."""
     tree = _residual(prototype.written, loss)
-    return Fit.of(tree, _columns(data, prototype), dict.fromkeys(prototype.slots, 1.0))
+    fit = Fit.of(tree, _columns(data, prototype), dict.fromkeys(prototype.slots, 1.0))
+    fit.limits = prototype.limits
+    return fit
+
+
+def tree_fit(data: Dataset, tree: Node, constants: Mapping[str, float], loss: Loss) -> Fit:
+    """The residuals of a written tree, as a function of the names that are `constants`."""
+    return Fit.of(_residual(tree, loss), _columns(data, PLAIN), constants)
+
+
+def written(model: Model) -> tuple[Node, dict[str, float]]:
+    """The model as one written tree, and its numbers by name, in the order of an inner `Objective`."""
+    inner, prototype = InnerNumbers([term.descriptor for term in model.terms]), model.prototype
+    slots = tuple((term.slot, inner.lifted(at)) for at, term in enumerate(model.terms))
+    constants = {f"\0coefficient{at}": value for at, value in enumerate(model.coefficients)}
+    constants |= zip(inner.names, inner.values, strict=True)
+    return _filled(prototype.written, prototype.slots, slots), constants
 
 
 class Objective:
@@ -87,6 +103,9 @@ class Objective:
         self.fit = Fit.of(
             _residual(_filled(prototype.written, prototype.slots, slots), loss), columns, constants
         )
+        if (limits := prototype.limits) is not None:
+            self.fit.limits = np.tile([[-np.inf], [np.inf]], len(constants))
+            self.fit.limits[:, : len(terms)] = limits[:, [term.slot for term in terms]]
         self.fitted = np.ones(len(constants), dtype=bool)
         self.fitted[list(model.exact)] = False
         self.movable = self.fitted & np.r_[np.ones(len(terms), dtype=bool), self._inner.is_constant]

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from descriptors.arrays import Array, Columns
 from descriptors.operators import Operator
@@ -15,10 +18,11 @@ from descriptors.units import Unit
 
 from ..errors import LimitError, PrototypeError
 from ..formula.arithmetic import product
+from ..formula.clauses import PrototypeParser
 from ..formula.dimensions import OPEN, Analysis
 from ..formula.infix import expression_text, quote
 from ..formula.program import Program, constant_value
-from ..formula.syntax import read_statements, split_per
+from ..formula.syntax import split_per
 from .misspelling import question_slots
 
 if TYPE_CHECKING:
@@ -47,6 +51,8 @@ class Prototype:
         converted: The conversions between its columns' units are written out already.
         target: The unit of its value. `fit` sets this where the value needs converting.
         per: The slots that have a value for each label of a column, each with that column.
+        bounded: The slots that have bounds, each with its least and its greatest value.
+        reads: The slots that may read only some columns, each with those.
     """
 
     tree: Node
@@ -57,12 +63,15 @@ class Prototype:
     converted: bool = False
     target: Unit | None = field(default=None, compare=False)
     per: tuple[tuple[str, str], ...] = ()
+    bounded: tuple[tuple[str, tuple[float, float]], ...] = ()
+    reads: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @staticmethod
     def parse(text: str, units: Mapping[str, Unit | str], operators: Sequence[Operator] = ()) -> Prototype:
         """Reads `b1*(1 - exp(-b2*x)); b1 = 500`. `units` has the table's columns; other names are slots."""
         text, per = split_per(text)
-        main, *others = read_statements(text, units, operators)
+        parser = PrototypeParser(text, units, operators)
+        main, *others = parser.read()
         starts: dict[str, float] = {}
         definitions: dict[str, Node] = {}
         declared = dict(units)
@@ -78,12 +87,17 @@ class Prototype:
                 starts[name] = value if unit is None else unit.convert(value, unit.absolute)
             if unit is not None:
                 declared[name] = unit.absolute
+        declared = parser.units_of_bounds | declared
         prototype = _build(main.tree, definitions, units, declared, starts, converted=False)
         for name in per.keys() - set(prototype.slots):
             raise PrototypeError(
                 f"'{name} per {per[name]}' needs a slot, but the prototype has none named {name!r}"
             )
-        return replace(prototype, per=tuple(per.items()))
+        bounds = parser.bounds(prototype.slots, dict(prototype.units), starts)
+        reads = parser.reads(prototype.slots)
+        return replace(
+            prototype, per=tuple(per.items()), bounded=tuple(bounds.items()), reads=tuple(reads.items())
+        )
 
     @staticmethod
     def from_function(function: Callable[..., sympy.Expr], units: Mapping[str, Unit | str]) -> Prototype:
@@ -122,6 +136,22 @@ class Prototype:
         return tuple(
             name for name in names(inline(self.tree, dict(self.definitions))) if name not in self.slots
         )
+
+    @property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        """The least and the greatest value of each bounded slot, in the slot's unit. One may be infinite."""
+        return dict(self.bounded)
+
+    @property
+    def limits(self) -> Array | None:
+        """The bounds of all slots as `Fit.limits` takes them; None if there are none."""
+        ends = [self.bounds.get(slot, (-math.inf, math.inf)) for slot in self.slots]
+        return np.array(ends).T if self.bounded else None
+
+    def may_read(self, slot: int, columns: frozenset[str]) -> bool:
+        """Whether a term in these columns may stand in a slot. A slot with bounds is a constant."""
+        name = self.slots[slot]
+        return columns.issubset(() if name in self.bounds else dict(self.reads).get(name, columns))
 
     def shape(self, target: Unit | None) -> Converted:
         """Raises a DimensionError if the prototype is unsound, or cannot give `target`."""
@@ -172,7 +202,15 @@ class Prototype:
         starts = [
             f"{quote(name)} = {start!r}{units.get(name, '')}" for name, start in pairs if start is not None
         ]
-        return "; ".join([expression_text(self.tree), *fixed, *starts])
+        bounds = [
+            f"{quote(name)} {sign} {end!r}{units.get(name, '')}"
+            for name, ends in self.bounded
+            for sign, end in zip((">=", "<="), ends, strict=True)
+            if math.isfinite(end)
+        ]
+        reads = [f"{quote(name)}({', '.join(map(quote, columns))})" for name, columns in self.reads]
+        per = [f"{quote(name)} per {quote(column)}" for name, column in self.per]
+        return "; ".join([expression_text(self.tree), *fixed, *starts, *bounds, *reads, *per])
 
     def __repr__(self) -> str:
         return f"Prototype({str(self)!r})"

@@ -126,7 +126,7 @@ class Fit:
         """With a plus wherever the sign does not matter, as for a width that is squared."""
         self.values = values
         cost = self.cost
-        for at in np.flatnonzero(values < 0):
+        for at in np.flatnonzero((values < 0) & (self.limits is None or -values <= self.limits[1])):
             self.values = turned = np.where(np.arange(len(values)) == at, -values, values)
             values = turned if abs(self.cost - cost) <= 1e-9 * cost else values
         return values
@@ -154,6 +154,7 @@ class Fit:
         limits[0], limits[1] = -np.inf, np.inf
         if self.limits is not None:
             limits[:, own:] = self.limits[:, shared]
+            starts[:, :, shared] = starts[:, :, shared].clip(*limits[:, own:])
         moved = np.concatenate([self._own, shared]) if own else shared
         return compiled.minimise(
             self.tape.steps, self.table, self._bounds, starts, moved, own, limits, steps, float(tolerance)

@@ -70,6 +70,8 @@ def _guess(data: Dataset, prototype: Prototype, loss: Loss, keep_given: bool = T
     random, rows, linear = np.random.default_rng(0), sample(data, TUNING.start_rows), linear_slots(prototype)
     effort = min(max(int((~linear).sum()), 1), 8)
     guesses = _guesses(prototype, data, random, effort * TUNING.guesses_per_slot)
+    if prototype.limits is not None:
+        guesses = _within(guesses, prototype.limits, random)
     given = [keep_given and start is not None for start in prototype.starts]
     fit = slot_fit(rows, prototype, loss)
 
@@ -94,6 +96,14 @@ def _guess(data: Dataset, prototype: Prototype, loss: Loss, keep_given: bool = T
         if idle >= len(terms):
             break
     return fit.unsigned(best) if cost < np.inf else None
+
+
+def _within(guesses: Array, limits: Array, random: np.random.Generator) -> Array:
+    """A guess that is out of bounds is drawn between them, or else is mirrored at the one that there is."""
+    low, high = limits
+    mirrored = 2 * guesses.clip(low, high) - guesses
+    drawn = low + (high - low) * random.random(guesses.shape)
+    return np.where((mirrored != guesses) & np.isfinite(drawn), drawn, mirrored)
 
 
 def _guesses(prototype: Prototype, data: Dataset, random: np.random.Generator, count: int) -> Array:

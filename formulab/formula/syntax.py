@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple, NoReturn
 
 from descriptors.operators import FUNCTIONS, Operator
-from descriptors.tree import Call, Name, Node, Number, call
+from descriptors.tree import Call, Name, Node, Number, call, walk
 from descriptors.units import Unit
 
-from ..errors import LimitError, PrototypeError
+from ..errors import DimensionError, LimitError, PrototypeError
 from .arithmetic import MAX_NESTING, PI, negative
-from .program import check_trees
+from .program import check_trees, constant_value
 
 MAX_LENGTH = 20_000
 
 _TOKEN = re.compile(
     r"""(?P<space>\s+|\#[^\n]*)
-    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    |(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     |(?P<name>[^\W\d]\w*)
     |(?P<quoted>`[^`]*`|'[^']*'|"(?:[^"\\]|\\.)*")
     |(?P<unit>\[[^\[\]\n]*\])
-    |(?P<sign>\*\*|:=|[-+*/^(),;=−×·])
+    |(?P<sign>\*\*|:=|->|<=|>=|\.\.|[-+*/^(),;=<>~−×·≤≥→∞])
     |(?P<other>.)""",
     re.VERBOSE,
 )
-_SIGNS = {"**": "^", "−": "-", "×": "*", "·": "*"}
+_SIGNS = {"**": "^", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "→": "->"}
+COMPARISONS = ("<", "<=", ">", ">=")
 _CALLABLE = [name for name, function in FUNCTIONS.items() if function.spellings and function.spellings.c]
 _CALLABLE.remove("pi")
 _BY_WORD = {word: FUNCTIONS[name] for name in (*_CALLABLE, "^") for word in (name, *FUNCTIONS[name].aliases)}
@@ -56,23 +58,12 @@ def read_statements(
 
     It may call the user's `operators`. They are written out as their forms, unless `keep_own` is set.
     """
-    statements = written = _Parser(text, columns, operators).statements()
-    if operators:
-        from .symbolic import written_out
-
-        written = [statement._replace(tree=written_out(statement.tree)) for statement in statements]
-    seen: set[str | None] = set()
-    for name, *_ in statements:
-        if name in seen:
-            raise PrototypeError(f"{name!r} is given twice")
-        seen.add(name)
-    check_trees({statement.name or "": statement.tree for statement in written})
-    return statements if keep_own else written
+    return Parser(text, columns, operators).read(keep_own)
 
 
 def split_per(text: str) -> tuple[str, dict[str, str]]:
     """The text without its statements such as `A, t0 per run`, and the column that each such slot follows."""
-    tokens, per = _Parser(text, ()).tokens, dict[str, str]()
+    tokens, per = Parser(text, ()).tokens, dict[str, str]()
     kinds = "".join(
         "p" if token[:2] == ("name", "per") else "n" if token.kind in ("name", "quoted") else token.kind[0]
         for token in (token._replace(kind="0") if token.kind == "number" else token for token in tokens)
@@ -90,10 +81,12 @@ def split_legend(text: str) -> tuple[str, dict[str, Unit] | None]:
     found = re.search(r"^where\s(.*)", equations, re.MULTILINE | re.DOTALL)
     if found is None:
         return equations, None
-    return text[: found.start()], _Parser(found[1], ()).legend()
+    return text[: found.start()], Parser(found[1], ()).legend()
 
 
-class _Parser:
+class Parser:
+    """The one tokenizer, and arithmetic. Prototypes and requirements add their own statements."""
+
     def __init__(self, text: str, columns: Collection[str], operators: Iterable[Operator] = ()) -> None:
         if len(text) > MAX_LENGTH:
             raise LimitError(f"the formula has {len(text):,} characters, past the limit of {MAX_LENGTH:,}")
@@ -141,6 +134,34 @@ class _Parser:
         token = self.accept("unit")
         return Unit.parse(token.text[1:-1]) if token else None
 
+    def word(self, *words: str) -> Token | None:
+        return self.accept("name") if self.peek().text in words else None
+
+    def amount(self) -> Number:
+        """A number such as -2, 1/3, 20 [degC] or inf."""
+        first, start = self.peek(), self.position
+        sign = self.accept("+", "-")
+        if self.word("inf", "infinity") or self.accept("∞"):
+            return Number(-math.inf if sign and sign.kind == "-" else math.inf)
+        self.position = start
+        tree = self.product() if first.kind in ("number", "name", "(", "+", "-") else Name("")
+        value = constant_value(tree)
+        if value is None or not math.isfinite(value):
+            self.fail("a number should stand here", first)
+        if isinstance(tree, Number):
+            return tree
+        if any(isinstance(part, Number) and part.unit.powers for part in walk(tree)):
+            self.fail("only a single number takes a unit here", first)
+        return Number(value)
+
+    def reading(self, unit: Unit) -> float:
+        """An amount in `unit`, which is also the unit of a bare number."""
+        first, amount = self.peek(), self.amount()
+        try:
+            return amount.unit.convert(amount.value, unit) if amount.unit.powers else amount.value
+        except DimensionError as error:
+            self.fail(str(error), first)
+
     def legend(self) -> dict[str, Unit]:
         units = {}
         while self.peek().kind != "end":
@@ -153,6 +174,24 @@ class _Parser:
         sign = self.peek(2 if self.peek(1).kind == "unit" else 1)
         return self.peek().kind in ("name", "quoted") and sign.kind in ("=", ":=")
 
+    def read(self, keep_own: bool = False) -> list[Statement]:
+        statements = written = self.statements()
+        if self.operators:
+            from .symbolic import written_out
+
+            written = [statement._replace(tree=written_out(statement.tree)) for statement in statements]
+        seen: set[str | None] = set()
+        for name, *_ in statements:
+            if name in seen:
+                raise PrototypeError(f"{name!r} is given twice")
+            seen.add(name)
+        check_trees({statement.name or "": statement.tree for statement in written})
+        return statements if keep_own else written
+
+    def clause(self) -> bool:
+        """Reads a statement of a subclass's own, if one stands here."""
+        return False
+
     def statements(self) -> list[Statement]:
         found: list[Statement] = []
         while not found or self.peek().kind != "end":
@@ -163,10 +202,12 @@ class _Parser:
                 fixed = self.peek().kind == ":="
                 self.position += 1
                 found.append(Statement(name, unit, self.sum(), fixed))
-            elif found:
-                self.fail("after the formula, write `name = ...`", self.peek())
-            else:
+            elif not found:
                 found.append(Statement(None, None, self.sum(), False))
+            elif not self.clause():
+                self.fail("after the formula, write `name = ...`", self.peek())
+            while self.clause():
+                pass
             if not (self.accept(";", ",") or self.at_definition() or self.peek().kind == "end"):
                 self.unexpected()
         return found
@@ -239,6 +280,10 @@ class _Parser:
             self.fail("this bracket is never closed", opening)
         if not self.accept(")"):
             self.unexpected()
+
+    @property
+    def functions(self) -> dict[str, Operator]:
+        return _BY_WORD | self.operators
 
     def function(self, token: Token) -> Node:
         operator = self.operators.get(token.text) or _BY_WORD.get(token.text.lower())
