@@ -18,8 +18,8 @@ from .table.suspects import without_constants
 
 
 def mentions(options: Mapping[str, Any], compare: Any = ()) -> str:
-    """The user's own shape, terms and formulas as one text, in which the columns that they need stand."""
-    given = [compare, *map(options.get, ("prototype", "force", "descriptors"))]
+    """All that the user wrote in the columns' names, as one text."""
+    given = [compare, *map(options.get, ("prototype", "force", "descriptors", "require"))]
     return " ".join(
         str(one) for own in given if own for one in (own if isinstance(own, list | tuple | set) else [own])
     )

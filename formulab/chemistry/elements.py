@@ -19,7 +19,7 @@ def element(symbol: str) -> dict[str, float]:
     electronegativity = record.elneg
     if electronegativity is None and number in _LANTHANIDES:
         # The table lacks Pm, Eu, Tb and Yb, and the series is smooth.
-        electronegativity = (periodic_table[number - 1].elneg + periodic_table[number + 1].elneg) / 2
+        electronegativity = sum(periodic_table[number + step].elneg or math.nan for step in (-1, 1)) / 2
     group = record.group or 3
     known = {
         "Z": number,

@@ -32,7 +32,9 @@ def positions(experiments: Experiments, labels: Iterable[Any]) -> Array:
     exact = {label: position for position, label in enumerate(experiments.labels)}
     numbers = [number(label) for label in experiments.labels]
     spellings = Counter(numbers)
-    alike = {one: position for position, one in enumerate(numbers) if one is not None and spellings[one] == 1}
+    alike: dict[float | None, int] = {
+        one: position for position, one in enumerate(numbers) if one is not None and spellings[one] == 1
+    }
     texts = list(map(label_text, labels))
     found = {text: exact[text] if text in exact else alike.get(number(text), -1) for text in set(texts)}
     return np.array([found[text] for text in texts], dtype=int)

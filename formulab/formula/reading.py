@@ -33,7 +33,7 @@ def read(formula: Equations, X: Any) -> Readings:
     if not formula.inputs and not experiments:
         shapes = [np.shape(X[key]) for key in X] if isinstance(X, Mapping) else [(len(X),)]
         return Readings({}, np.broadcast_shapes(*shapes), {})
-    if formula.composition and not has_names(X) and isinstance(next(np.asarray(X).flat, None), str):
+    if len(formula.properties) == len(formula.inputs) > 0 and _is_text(X):
         X = {formula.composition: np.ravel(X) if np.ndim(X) == 2 else X}
     columns = _properties(formula, X)
     wanted = {column.name: column.unit for column in formula.inputs if column.name not in columns}
@@ -55,6 +55,10 @@ def read(formula: Equations, X: Any) -> Readings:
     at = positions(experiments, labels)[codes]
     strangers = {row: labels[codes.flat[row]] for row in np.flatnonzero(at < 0).tolist()}
     return Readings(columns | own_values(experiments, at), at.shape, strangers)
+
+
+def _is_text(X: Any) -> bool:
+    return not has_names(X) and isinstance(next(np.asarray(X, dtype=object).flat, None), str)
 
 
 def _properties(formula: Equations, X: Any) -> dict[str, Array]:
