@@ -64,6 +64,8 @@ def _headline(page: Page, discovery: Findings) -> None:
             for part in named
         ]
         page.text(Markup("with {}.").format(Markup(", ").join(units)))
+    for name, meaning in formula.meanings.items():
+        page.text(Markup("{} is {}.").format(_symbol(discovery, name), meaning))
     page.text(" ".join(findings_in_words(discovery)))
     errors = {"Held-out error": discovery.heldout_error, "Training error": discovery.train_error}
     errors["Gaussian process, held out"] = discovery.baselines.get("gpr")

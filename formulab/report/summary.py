@@ -68,7 +68,8 @@ def _equations(discovery: Findings) -> list[str]:
     """With the units of their names. The constants have a table of their own."""
     equations, legend = discovery.formula.text(legend=False), discovery.formula.text()
     units = re.split(r"\n(?:coefficients:|# )", legend.removeprefix(equations))[0]
-    return [f"  {line}" for line in (equations + units).splitlines()]
+    meanings = [f"{name} is {meaning}" for name, meaning in discovery.formula.meanings.items()]
+    return [f"  {line}" for line in (*(equations + units).splitlines(), *meanings)]
 
 
 def _constants(title: str, constants: Sequence[Constant]) -> list[str]:

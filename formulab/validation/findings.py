@@ -101,5 +101,5 @@ class Findings:
 
     @property
     def roles(self) -> dict[str, str]:
-        """Each column's role: target, input, group, sigma, weight or unused."""
+        """Each column's role: such as target, input, group, sigma or unused."""
         return {name: role.name for name, role in self.data.roles.items()}

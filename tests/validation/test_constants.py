@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from markupsafe import escape
 from scipy.optimize import curve_fit
 from scipy.special import expit, softmax
 
@@ -320,3 +321,13 @@ def test_the_cosmic_background(reference):
         pytest.approx(3e-5, rel=0.05),
         Unit.parse("K"),
     )
+
+
+def test_the_report_defines_the_properties_of_chemical_formulas():
+    masses = {"H2O": 18.015, "NaCl": 58.44, "SiO2": 60.08, "CO2": 44.01, "CH4": 16.04, "Fe2O3": 159.69}
+    masses |= {"KBr": 119.0, "MgO": 40.30, "CaCO3": 100.09, "NH3": 17.03, "ZnS": 97.44, "LiF": 25.94}
+    table = pd.DataFrame({"compound": list(masses), "y": 2 * np.array(list(masses.values())) + NOISE[:12]})
+    result = discover(table, "y", composition="compound", depth=0, max_terms=1, cv=0, n_jobs=1)
+    (meaning,) = result.formula.meanings.values()
+    assert meaning in repr(result)
+    assert str(escape(meaning)) in result.report()

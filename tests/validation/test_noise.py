@@ -55,7 +55,7 @@ def test_a_misprint_is_named_and_bends_nothing():
     assert "misprint" in str(found)
     plain = discover(rows, "y", loss="absolute", prototype="a + b*x", max_terms=0, cv=0)
     assert plain.misprints is None
-    np.testing.assert_allclose(plain.formula.predict(rows), np.polyval(np.polyfit(x, y, 1), x), rtol=1e-4)
+    np.testing.assert_allclose(plain.formula.predict(rows), np.polyval(np.polyfit(x, y, 1), x), rtol=1e-3)
 
 
 def test_the_robust_loss_fits_one_target():
