@@ -64,7 +64,7 @@ class Estimates:
     def of(formula: Formula, models: Sequence[Model], data: Dataset, loss: Loss) -> Estimates:
         """The values and errors that `formula` holds, with the correlations that they have on `data`."""
         lifted, experiments = Lifted(formula, given_numbers(models)), formula.experiments
-        moves, width = {}, 0
+        moves, width = dict[str, Array](), 0
         # The noise of one target is independent of that of another.
         for spread in spreads(formula, lifted, data, loss):
             moves |= {key: np.pad(own, [(0, 0), (width, 0)]) for key, own in spread.moves.items()}

@@ -58,7 +58,8 @@ def _shape_constants(part: Descriptor, data: Dataset) -> Iterator[tuple[str, flo
     shape, parts = found
     columns = {name: values[:: 1 + len(data) // 50] for name, values in data.columns.items()}
     values = {
-        name: one.evaluate(columns) if isinstance(one, Node) else float(one) for name, one in parts.items()
+        name: one.evaluate(columns) if isinstance(one, Node) else np.array(float(one))
+        for name, one in parts.items()
     }
     wanted, x = part.evaluate(columns), parts["x"]
     for signs in itertools.product((1, -1), repeat=len(shape.constants)):

@@ -331,3 +331,9 @@ def test_the_report_defines_the_properties_of_chemical_formulas():
     (meaning,) = result.formula.meanings.values()
     assert meaning in repr(result)
     assert str(escape(meaning)) in result.report()
+
+
+def test_cells_with_error_bars_weigh_the_fit(found, tmp_path):
+    cells = [f"{value:.8f} ± {error:.8f}" for value, error in zip(Y, SIGMA, strict=True)]
+    pd.DataFrame({"t [s]": T, "y [V]": cells}).to_csv(tmp_path / "cells.csv", index=False)
+    assert discover(tmp_path / "cells.csv", "y", cv=0, **DECAY).constants == found.constants
