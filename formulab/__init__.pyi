@@ -1,5 +1,6 @@
 from .baselines.gp import GaussianProcess as GaussianProcess
 from .baselines.kernel import Kernel as Kernel
+from .discovery.refit import refit as refit
 from .discovery.result import Discovery as Discovery
 from .discovery.run import discover as discover
 from .discovery.run import validate as validate

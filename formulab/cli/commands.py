@@ -10,6 +10,7 @@ from .console import reporting
 from .discover import discover
 from .imfp import imfp
 from .predict import predict
+from .refit import refit
 from .show import show
 
 app = typer.Typer(
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (discover, predict, show, imfp):
+for command in (discover, predict, refit, show, imfp):
     app.command()(reporting(command))
 
 

@@ -15,7 +15,7 @@ from ..formula.formula import Formula
 from ..formula.intervals import NORMAL_90, Calibration
 from ..judging.noise import Noise
 from ..tuning import TUNING
-from .scores import predictions
+from .scores import columns_for, predictions
 
 
 def with_intervals(formula: Formula, data: Dataset, predicted: Array, noise: Noise) -> Formula:
@@ -37,9 +37,10 @@ def with_covariance(formula: Formula, data: Dataset, dependence: float) -> Formu
     The covariance is that of least squares with the held-out errors for noise, `dependence` rows to each.
     """
     (calibration,), rows = formula.calibrations, sample(data, TUNING.search_rows)
+    columns = columns_for(formula, rows)
     if constants(formula):
         scale = calibration.scale(predictions(formula, rows)[0], formula.unit)
-        jacobian = np.nan_to_num(slopes(formula, rows.columns, (len(rows),)) / scale)
+        jacobian = np.nan_to_num(slopes(formula, columns, (len(rows),)) / scale)
         sizes = np.linalg.norm(jacobian, axis=1) + 1e-300
         _, strengths, axes = np.linalg.svd(jacobian.T / sizes, full_matrices=False)
         # Finite differences cannot tell a weaker direction from none.
@@ -47,7 +48,7 @@ def with_covariance(formula: Formula, data: Dataset, dependence: float) -> Formu
         share = min(dependence, len(data)) * len(rows) / len(data)
         root = calibration.size(0.9) / NORMAL_90 * share**0.5 * axes[kept] / strengths[kept, None] / sizes
         calibration = replace(calibration, covariance_root=tuple(map(tuple, root.tolist())))
-    usual = np.nanmedian(doubt(replace(formula, calibrations=(calibration,)), rows.columns, (len(rows),)))
+    usual = np.nanmedian(doubt(replace(formula, calibrations=(calibration,)), columns, (len(rows),)))
     return replace(formula, calibrations=(replace(calibration, usual_doubt=float(np.nan_to_num(usual))),))
 
 
