@@ -22,7 +22,7 @@ from .dataset import Dataset
 from .errors import TableError
 from .experiments.choice import select
 from .fitting.prototype import Prototype
-from .job import given, mentions, per_column, with_settings, with_sources
+from .job import mentions, per_column, with_settings, with_sources
 from .settings import Settings
 from .table.frames import input_frame, target_columns
 from .table.headers import join_header, split_header
@@ -50,7 +50,6 @@ class FormulaEstimator(BaseEstimator):
         group, inputs = options.pop("group"), options.pop("inputs")
         per = per_column(options.pop("per"), options)
         options.pop("class_weight", None)
-        options |= given(require=options.pop("require", ()), over=options.pop("over", None))
         data = from_arrays(
             X,
             y,

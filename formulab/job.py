@@ -51,11 +51,6 @@ def with_sources(formula: Formula, data: Dataset) -> Formula:
     return replace(formula, composition=data.composition, properties=used) if used else formula
 
 
-def given(**options: Any) -> dict[str, Any]:
-    """Those options that were not left empty."""
-    return {name: value for name, value in options.items() if value}
-
-
 def with_settings(
     data: Dataset, options: Mapping[str, Any], inputs: Collection[str]
 ) -> tuple[Dataset, Settings]:

@@ -138,7 +138,7 @@ def discover(
     given: dict[str, Any] = {"target": target, "group": False if no_group else group, "ignore": ignore}
     given |= {"inputs": inputs, "sigma": sigma, "weight": weight, "composition": composition}
     given |= {"per": per_column(False if no_per else per, {"prototype": prototype})}
-    given |= {"require": require or None, "over": over or None, "derive": derive}
+    given |= {"require": require, "over": over, "derive": derive}
     given |= {"classify": classify, "max_terms": terms, "size": size, "depth": depth, "method": method}
     given |= {"loss": loss, "complexity_penalty": penalty, "prototype": prototype, "force": force, "bar": bar}
     given |= {"cv": cv, "n_jobs": jobs, "scheduler": scheduler, "checkpoint": out / CHECKPOINT}

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from descriptors.arrays import Array
 
 from .groups import Grouping, axes_of_labels, label_texts, replicated
 from .limits import MIN_ROWS
+from .notices import warn
 from .partitions import by_all, by_value, count, first_rows
 
 # More labels than this name things, and are no kinds of thing. The user can still name the column.
@@ -32,7 +34,18 @@ class Split(NamedTuple):
         # 3 and "3" are one label, since a saved formula could not tell them apart.
         parts = by_value(values)
         texts = np.array(label_texts(values, parts), dtype=object)
+        _warn_of_misspelling(column, texts)
         return Split(column, by_value(texts)[parts], tuple(dict.fromkeys(texts)))
+
+
+def _warn_of_misspelling(column: str, labels: Iterable[str]) -> None:
+    """Only the user knows whether `Co` and `CO` are one label."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+        if other != label:
+            warn(f"'{other}' and '{label}' in '{column}' are two labels; if they are one, spell them alike")
+            return
 
 
 def find_category(labels: Mapping[str, Array], inputs: Mapping[str, Array], groups: Array | None) -> Split:
@@ -51,6 +64,7 @@ def find_category(labels: Mapping[str, Array], inputs: Mapping[str, Array], grou
         apart = [values for other, values in inputs.items() if other != name] if groups is None else [groups]
         if np.bincount(few[name][first_rows(by_all([few[name], *apart]))]).min() >= MIN_ROWS:
             return Split.by(name, labels[name])
+        _warn_of_misspelling(name, label_texts(labels[name], few[name]))
     return Split()
 
 

@@ -126,7 +126,8 @@ def _add_properties(columns: dict[str, Column], composition: str | None) -> tupl
     if not isinstance(name := _wish(composition, columns), str):
         return "", {}
     if columns[name].unit is not None:
-        raise TableError(f"column '{name}' holds numbers, not chemical formulas such as SiO2")
+        held = "nothing" if columns[name].gaps.all() else "numbers"
+        raise TableError(f"column '{name}' holds {held}, where chemical formulas such as SiO2 must stand")
     keys = {}
     for key, values in read_properties({name: columns[name].values}, name).items():
         keys[own := unused(key, columns)] = key

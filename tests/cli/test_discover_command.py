@@ -152,7 +152,7 @@ def test_roles_are_shown_and_overridden(formulab):
     roles = json.loads(formulab(f"{QUICK} --cv 0 --json --out o").stdout)["roles"]
     assert [roles[name] for name in ("run", "v", "v_err", "noise")] == ["group", "target", "sigma", "input"]
     assert "sigma: the errors of" in Path("o/report.html").read_text(encoding="utf-8")
-    summary = formulab(f"{QUICK} --cv 0 --no-group --input v_err --sigma noise").stdout
+    summary = formulab(f"{QUICK} --cv 0 --no-group --no-per --input v_err --sigma noise").stdout
     for line in ("input   d, t, load, v_err", "sigma   noise", "unused  run"):
         assert line in summary
 

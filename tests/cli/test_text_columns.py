@@ -58,6 +58,11 @@ def test_the_role_of_labels(formulab, option, role):
     assert json.loads(formulab(line).stdout)["roles"]["kind"] == role
 
 
+@pytest.mark.parametrize("options", ["--require 'v increasing in q'", "--require 'v > 0' --over 'q = 0..1'"])
+def test_requirements_reach_the_search(formulab, options):
+    assert "'q'" in formulab(f"discover runs.csv --target v {options}", 2).stderr
+
+
 def test_per_excludes_no_per(formulab):
     assert "not both" in formulab("discover runs.csv --target v --per run --no-per", 2).stderr
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from formulab import FormulabError, FormulaClassifier, FormulaRegressor, TableError
+from formulab import FormulabError, FormulaClassifier, FormulaRegressor, TableError, TableWarning
 from formulab.baselines.compare import baseline_predictions
 from formulab.fitting.loss import LOSSES
 from formulab.table.prepare import prepare
@@ -50,6 +50,13 @@ def test_a_few_repeated_labels_are_a_category(table):
 def test_other_labels_are_none(table, options):
     data = prepare(table, **{"target": "y", **options})
     assert (data.experiments, data.per, len(data)) == (None, "", len(table))
+
+
+@pytest.mark.parametrize("per", [None, "run"])
+@pytest.mark.parametrize("spelling", ["R1", "r1.", "ｒ1"])
+def test_a_misspelt_label_is_pointed_out(per, spelling):
+    with pytest.warns(TableWarning, match="spell them alike"):
+        prepare(runs().assign(run=lambda table: [spelling, *table["run"][1:]]), "y", per=per)
 
 
 def test_a_category_may_span_groups():
