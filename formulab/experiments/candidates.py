@@ -43,7 +43,7 @@ def candidates(
     data: Dataset, settings: Settings, effort: Effort, progress: Progress | None
 ) -> tuple[list[Candidate], int]:
     """The distinct forms, and how many descriptors were weighed."""
-    found, weighed = dict[object, Candidate](), 0
+    found, prices, weighed = dict[object, Candidate](), dict[object, float](), 0
     taken = {*data.columns, data.target.name, data.per}
     for view, rows in enumerate(_views(data)):
         try:
@@ -64,9 +64,11 @@ def candidates(
                 if one and 0 < len(one.constants) <= max(TUNING.most_constants, len(one.named)):
                     # A form may come twice, as a single experiment gives it other start values.
                     found.setdefault((one.tree, view > 0), Candidate(one, price + extra, model))
+                    prices[one.tree] = min(price + extra, prices.get(one.tree, np.inf))
         if effort.is_over():
             break
-    return list(found.values()), weighed
+    # A search may have reached a form by a dearer way of writing it.
+    return [one._replace(price=prices[one.form.tree]) for one in found.values()], weighed
 
 
 def _views(data: Dataset) -> Iterator[Dataset]:

@@ -98,9 +98,10 @@ def _roles(discovery: Findings) -> Iterator[str]:
     for name, role in discovery.data.roles.items():
         by_role.setdefault(role.name, []).append(f"{name} ({role.reason})" if role.reason else name)
     yield "Roles of the columns"
+    width = 2 + max(map(len, by_role))
     for title, names in by_role.items():
         yield from textwrap.wrap(
-            listing(names), WIDTH, initial_indent=f"  {title:8}", subsequent_indent=" " * 10
+            listing(names), WIDTH, initial_indent=f"  {title:{width}}", subsequent_indent=" " * (2 + width)
         )
     yield from textwrap.wrap(discovery.data.grouping, WIDTH, initial_indent="  ", subsequent_indent="  ")
 

@@ -54,7 +54,7 @@ SHAPES = (
     Shape("shifted power law", "(1 + x/K)^p", 3.0, True),
     Shape("critical power law", "(1 - x/xe)^p", 3.0),
     Shape("power law with a threshold", "(x - xe)^p", 3.5),
-    Shape("shifted logarithm", "ln(1 + x/K)", 5.5, True),
+    Shape("shifted logarithm", "ln(1 + x/K)", 4.5, True),
     Shape("hyperbola", "1/(x - xe)", 2.5),
     Shape("parabola", "(x - x0)^2", 2.5),
     Shape("power law with a cut-off", "x^n*exp(-x/K)", 3.0, True),
