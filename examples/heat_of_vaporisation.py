@@ -1,7 +1,7 @@
 """A liquid's heat of vaporisation at its boiling point, beside the rules of Trouton and of Riedel.
 
 The heats are from the CRC Handbook and the critical constants from IUPAC's reviews, both through the
-chemicals package: pip install ".[examples]". Run: python examples/heat_of_vaporisation.py
+chemicals package. Run: python examples/heat_of_vaporisation.py
 """
 
 from typing import Any

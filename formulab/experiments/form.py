@@ -12,7 +12,8 @@ from descriptors.units import Unit
 from ..fitting.numbers import unsigned
 from ..formula.arithmetic import as_fraction, negative, operands, signed, times, total
 from ..formula.formula import Formula
-from ..formula.parts import Equation, unused
+from ..formula.parts import Equation
+from ..table.names import unused
 
 
 @dataclass(frozen=True, eq=False)

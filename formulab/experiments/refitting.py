@@ -42,7 +42,12 @@ def refitted(formula: Formula, data: Dataset, loss: Loss) -> Formula:
         raise FormulabError(
             "the formula is undefined on some rows of the table, at every start that was tried"
         )
-    new = replace(written(family, solution), symbols=formula.symbols)
+    new = replace(
+        written(family, solution),
+        symbols=formula.symbols,
+        composition=formula.composition,
+        properties=formula.properties,
+    )
     if before and new.experiments and keeps_shared:
         spans = zip(formula.inputs, new.inputs, strict=True)
         inputs = [

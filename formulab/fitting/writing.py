@@ -16,8 +16,9 @@ from descriptors.units import DIMENSIONLESS, Unit
 from ..dataset import Dataset
 from ..formula.arithmetic import operands, product, total
 from ..formula.dimensions import from_absolute
-from ..formula.parts import Equation, unused
+from ..formula.parts import Equation
 from ..formula.symbolic import as_number, from_sympy
+from ..table.names import unused
 from .folding import folded, worth_naming
 from .model import Model
 from .prototype import EXPONENTIAL, PLAIN

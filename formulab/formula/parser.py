@@ -11,10 +11,10 @@ from descriptors.tree import Number, inline, names
 from descriptors.units import DIMENSIONLESS, Unit
 
 from ..errors import PrototypeError
-from ..table.names import unknown_name
+from ..table.names import unknown_name, unused
 from .arithmetic import operands
 from .dimensions import Analysis
-from .parts import Equation, Equations, Input, unused
+from .parts import Equation, Equations, Input
 from .syntax import read_statements, split_legend
 
 if TYPE_CHECKING:

@@ -10,7 +10,6 @@ from descriptors.tree import Call, Node, Number, walk
 from descriptors.units import DIMENSIONLESS, Unit
 
 from ..chemistry.properties import PROPERTIES
-from ..table.names import unused as unused
 from .intervals import Calibration
 from .program import Program
 

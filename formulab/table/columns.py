@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -175,3 +175,15 @@ def _meaning(unit: Unit | None) -> str:
         return "a scale of its own"
     in_si = Unit.of(**{bases[name]: power for name, power in names})
     return f"{unit.scale:.6g} {in_si}".strip() + (f", zero at {unit.offset:.6g} K" if unit.offset else "")
+
+
+def with_error_columns(columns: list[Column]) -> Iterator[Column]:
+    """Cells such as `1.2 ± 0.1` in `y` give a column `u(y)` beside it."""
+    names = [column.name for column in columns]
+    for column in columns:
+        yield column
+        if column.errors is not None and column.unit is not None:
+            names.append(f"u({column.name})")
+            yield Column(names[-1], column.unit.difference, column.errors)
+    if len(set(names)) < len(names):
+        raise TableError(f"two columns are named '{max(names, key=names.count)}'; rename one")

@@ -56,7 +56,10 @@ def find_error_columns(columns: Mapping[str, Column], targets: Collection[str]) 
             # An error that names no column follows its own, or is the target's.
             owners = [by_name.get(stem) or by_short_name.get(stem.casefold())] if stem else [before, *wanted]
             for owner in filter(None, owners):
-                if owner is not column and _fits(column, owner, bool(stem), mark, owner.name in targets):
+                # A bare `sigma` may be a stress. Right after the target, it has to be small, as a letter has.
+                is_bare = mark is _Mark.SIGMA and not stem and owner is before and _dimension(column)
+                own = _Mark.LETTER if is_bare else mark
+                if owner is not column and _fits(column, owner, bool(stem), own, owner.name in targets):
                     found.setdefault(column.name, found.get(owner.name, owner.name))
     return found
 
@@ -65,7 +68,7 @@ def is_deviation(column: Column, target: Column) -> bool:
     """Whether an error column can be read as the target's standard deviations."""
     own = set(_tokens(column.name)) - set(_tokens(target.name))
     one_sided = any(re.fullmatch(_ONE_SIDED, token.lower()) for token in own)
-    return not one_sided and _converts(column, target) and not np.any(column.values < 0)
+    return not one_sided and _converts(column, target)
 
 
 def standard_deviations(column: Column, target: Column) -> Array:

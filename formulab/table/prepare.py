@@ -13,7 +13,7 @@ from formulab.chemistry.properties import PROPERTIES
 from formulab.dataset import Dataset
 from formulab.errors import TableError
 
-from .columns import Column, describe_columns, is_named, read_columns
+from .columns import Column, describe_columns, is_named, read_columns, with_error_columns
 from .compositions import read_properties
 from .error_bars import standard_deviations
 from .names import as_names, find_name, unused
@@ -45,7 +45,8 @@ def prepare(
     `discover` explains the arguments, and `Wishes` explains `mentions`.
     """
     texts = [*as_names(ignore), *as_names(group), *as_names(per), *as_names(composition)]
-    columns = read_columns(table, lenient=lambda header: is_named(header, texts))
+    read = read_columns(table, lenient=lambda header: is_named(header, texts))
+    columns = {column.name: column for column in with_error_columns([*read.values()])}
     composition, properties = _add_properties(columns, composition)
     wishes = Wishes(
         targets=_found(_target_names(table, as_names(target), columns), columns, "target column"),

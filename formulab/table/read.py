@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from descriptors.units import DIMENSIONLESS, Unit
 from formulab.errors import TableError, UnitError
 
-from .columns import Column, data_row, is_named, read_columns
+from .columns import Column, data_row, is_named, read_columns, with_error_columns
 from .decoding import PACKED
 from .delimited import read_delimited
 from .headers import column_unit, split_brackets, split_header, with_dimensions
@@ -99,7 +99,7 @@ def read_table(
             _as_written(str(header), written, column, source.decimal) if stays_text(str(header)) else column
             for column, (header, written) in zip(columns, cells.items(), strict=True)
         ]
-    table = pd.DataFrame({column.header: column.values for column in _with_errors(columns)}, copy=False)
+    table = pd.DataFrame({column.header: column.values for column in with_error_columns(columns)}, copy=False)
     table.attrs = {key: value for key, value in (("targets", targets), ("remarks", remarks)) if value}
     return table
 
@@ -150,18 +150,6 @@ def _as_written(header: str, cells: pd.Series, column: Column, decimal: str | No
         return Column(column.name, None, written, header)
     is_marked = texts.str.contains("[,.%]" if decimal == "," else "[,%]", na=False) & ~np.isnan(column.values)
     return column._replace(values=np.where(is_marked, column.values, written))
-
-
-def _with_errors(columns: list[Column]) -> Iterator[Column]:
-    """Cells such as `1.2 ± 0.1` in `y` give a column `u(y)` beside it."""
-    names = [column.name for column in columns]
-    for column in columns:
-        yield column
-        if column.errors is not None and column.unit is not None:
-            names.append(f"u({column.name})")
-            yield Column(names[-1], column.unit.difference, column.errors)
-    if len(set(names)) < len(names):
-        raise TableError(f"two columns are named '{max(names, key=names.count)}'; rename one")
 
 
 def _warn_of_remarks(columns: Iterable[Column]) -> None:

@@ -50,12 +50,13 @@ def test_other_errors_are_unused(table, header):
 @pytest.mark.parametrize(
     ("header", "size"),
     [
-        *((header, 0.1) for header in ["sigma [m/s]", "σ", "sigma_y [MPa]", "u(a) [m/s]", "da [m]", "a_Se"]),
+        *((header, 0.1) for header in ["σ", "sigma_y [MPa]", "u(a) [m/s]", "da [m]", "a_Se"]),
         *(
             (header, 0.1)
             for header in ["dy [m]", "terrain", "y_max [m/s]", "tracking error [m]", "SE [J/kg]"]
         ),
         ("dy [m/s]", 5),
+        ("sigma [m/s]", 5),
         ("y_std [m/s]", -1),
     ],
 )
@@ -139,3 +140,11 @@ def test_a_file_may_name_its_targets(table):
     for named in (None, "property"):
         assert [target.name for target in prepare(table, named).targets] == ["a", "y"]
     assert prepare(table, "b").target.name == "b"
+
+
+def test_error_bars_in_a_frame_are_kept():
+    x = np.arange(1.0, 9)
+    cells = pd.DataFrame({"x": x * x, "y [m]": [f"{value} ± 0.1" for value in x]})
+    beside = pd.DataFrame({"x": x * x, "y [m]": x, "sigma [cm]": 10.0})
+    for frame in (cells, beside):
+        np.testing.assert_allclose(prepare(frame, "y").target.sigma, 0.1)
