@@ -99,12 +99,12 @@ def study(
         for number, model in models.items()
     }
     sizes = {
-        number: _scored(formula, data, final, validation.by_size[number] if validation else None)
+        number: _scored(formula, data, settings, final, validation.by_size[number] if validation else None)
         for number, formula in formulas.items()
     }
     doubt = final.doubt if count == final.size else Doubt()
     shown = replace(formulas[count], rivals=_rivals(final, doubt))
-    formula, train, heldout = _scored(shown, data, final, validation.score if validation else None)
+    formula, train, heldout = _scored(shown, data, settings, final, validation.score if validation else None)
     misprints = Misprints.of(final.misprints, data, loss, train, heldout)
     notes = [*final.notes, *found.notes, *_cautions(data, count, train, validation, comparisons)]
     notes += [misprints.note(metric_of(data, loss))] if misprints else []
@@ -207,7 +207,9 @@ def _kept(data: Dataset, final: Selection) -> Array:
     return np.setdiff1d(np.arange(len(data)), final.misprints)
 
 
-def _scored(formula: Formula, data: Dataset, final: Selection, heldout: Score | None) -> Size:
+def _scored(
+    formula: Formula, data: Dataset, settings: Settings, final: Selection, heldout: Score | None
+) -> Size:
     train = score(data, final.noise.loss, predictions(formula, data), mean_prediction(data))
     if heldout and not formula.classes:
         # The folds may have found better formulas than this one, which will not beat its own training error.
@@ -218,7 +220,7 @@ def _scored(formula: Formula, data: Dataset, final: Selection, heldout: Score | 
             kept = _kept(data, final)
             formula = with_intervals(formula, data.take(kept), predicted[:, kept], final.noise)
             if len(data.targets) == 1:
-                formula = with_covariance(formula, final.rows, final.doubt.dependence)
+                formula = with_covariance(formula, final.rows, final.doubt.dependence, settings.is_curve_fit)
     return Size(formula, train, heldout)
 
 

@@ -26,7 +26,8 @@ class Calibration:
         relative: A miss is |ln(predicted/true)|, and not |predicted - true|.
         floor: If given, a miss is divided by hypot(floor, predicted), in the absolute unit.
         covariance_root: A matrix R, where RᵀR is the covariance of the formula's constants.
-        usual_doubt: The median doubt on the training rows. The errors hold that much already.
+        usual_doubt: What nine in ten training rows stay within. The errors hold that much already.
+        caution: What any further doubt is multiplied by.
     """
 
     errors: tuple[float, ...]
@@ -34,6 +35,7 @@ class Calibration:
     floor: float | None = None
     covariance_root: tuple[tuple[float, ...], ...] = ()
     usual_doubt: float = 0.0
+    caution: float = 1.0
 
     def scale(self, predicted: Array, unit: Unit) -> Array:
         """The small difference in `unit` that makes a miss of one."""
@@ -73,7 +75,7 @@ class Calibration:
         """The bounds. A `doubt` above the usual one adds to the variance."""
         noise = self.size(0.9) / NORMAL_90
         excess = np.fmax(np.square(doubt) - self.usual_doubt**2, 0) / noise**2 if noise else 0.0
-        size = self.size(level) * np.sqrt(1 + excess)
+        size = self.size(level) * np.sqrt(1 + self.caution**2 * excess)
         if not self.relative:
             width = size * self.scale(predicted, unit)
             return predicted - width, predicted + width

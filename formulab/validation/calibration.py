@@ -17,6 +17,9 @@ from ..judging.noise import Noise
 from ..tuning import TUNING
 from .scores import columns_for, predictions
 
+# With this, intervals beyond the range of measured tables hold about as often as they say.
+_CAUTION = 2.5
+
 
 def with_intervals(formula: Formula, data: Dataset, predicted: Array, noise: Noise) -> Formula:
     """`formula`, calibrated on as many of the errors as there are independent ones. Targets x rows."""
@@ -31,10 +34,11 @@ def with_intervals(formula: Formula, data: Dataset, predicted: Array, noise: Noi
 
 
 @np.errstate(all="ignore")
-def with_covariance(formula: Formula, data: Dataset, dependence: float) -> Formula:
+def with_covariance(formula: Formula, data: Dataset, dependence: float, is_given: bool) -> Formula:
     """A calibrated formula whose intervals widen where its constants and its rivals leave it loose.
 
     The covariance is that of least squares with the held-out errors for noise, `dependence` rows to each.
+    Unless the form `is_given`, it may be one that no search tried, so the doubt counts for more.
     """
     (calibration,), rows = formula.calibrations, sample(data, TUNING.search_rows)
     columns = columns_for(formula, rows)
@@ -48,8 +52,11 @@ def with_covariance(formula: Formula, data: Dataset, dependence: float) -> Formu
         share = min(dependence, len(data)) * len(rows) / len(data)
         root = calibration.size(0.9) / NORMAL_90 * share**0.5 * axes[kept] / strengths[kept, None] / sizes
         calibration = replace(calibration, covariance_root=tuple(map(tuple, root.tolist())))
-    usual = np.nanmedian(doubt(replace(formula, calibrations=(calibration,)), columns, (len(rows),)))
-    return replace(formula, calibrations=(replace(calibration, usual_doubt=float(np.nan_to_num(usual))),))
+    usual = np.nanquantile(doubt(replace(formula, calibrations=(calibration,)), columns, (len(rows),)), 0.9)
+    calibration = replace(
+        calibration, usual_doubt=float(np.nan_to_num(usual)), caution=1.0 if is_given else _CAUTION
+    )
+    return replace(formula, calibrations=(calibration,))
 
 
 def representatives(errors: Array, blocks: Array) -> Array:
