@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -10,10 +10,14 @@ from descriptors.arrays import Array
 
 from .dataset import Dataset
 from .fitting.finish import to_formula
+from .fitting.loss import Loss
 from .fitting.model import Model, Models, each
+from .fitting.numbers import given_numbers
 from .formula.formula import Formula
 from .judging.noise import Noise
 from .judging.rivals import Doubt
+from .requirements.digits import meeting, within_bounds
+from .requirements.rules import Rules
 
 # Called with the name of a step and the share of it that is done.
 Progress: TypeAlias = Callable[[str, float], None]
@@ -32,6 +36,7 @@ class Selection:
         rows: Those that the models were fitted to, with the weights that the noise gives them.
         misprints: The positions of the rows that are not among them.
         notes: What a reader of the result must know about the search.
+        rules: Each target's requirements, if there are any.
     """
 
     best: Models
@@ -44,6 +49,7 @@ class Selection:
     interrupted: bool = False
     long_form: Model | None = None
     notes: tuple[str, ...] = ()
+    rules: tuple[Rules, ...] = ()
 
     @property
     def size(self) -> int:
@@ -52,4 +58,12 @@ class Selection:
 
     def formula(self, models: Models) -> Formula:
         """One of the models, as it is printed."""
-        return to_formula(models, self.rows, self.noise.loss)
+        return printed(models, self.rows, self.noise.loss, self.rules)
+
+
+def printed(models: Models, rows: Dataset, loss: Loss, rules: Sequence[Rules]) -> Formula:
+    """With its constants rounded, but not so as to break a requirement or a bound."""
+    formula = to_formula(models, rows, loss)
+    for own in rules:
+        formula = meeting(formula, own, rows, loss, given_numbers(each(models)))
+    return within_bounds(formula, each(models)[0].prototype)

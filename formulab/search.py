@@ -26,6 +26,7 @@ from .proposers.sums.race import propose_sums
 from .proposers.sums.small_trees import propose_small_trees
 from .proposers.sums.space import Space
 from .proposers.trees.search import propose_trees
+from .requirements.kinds import Use
 from .settings import Settings
 from .tuning import TUNING
 
@@ -35,11 +36,19 @@ FREE_FORMS: list[Proposer] = [propose_small_trees, propose_trees]
 
 
 def search(
-    data: Dataset, settings: Settings, effort: Effort, progress: Progress | None, seeds: Sequence[Models] = ()
+    data: Dataset,
+    settings: Settings,
+    effort: Effort,
+    progress: Progress | None,
+    seeds: Sequence[Models] = (),
+    is_first_half: bool = False,
 ) -> Brief:
-    """`seeds` are formulas that an earlier search found."""
+    """`seeds` are formulas that an earlier search found. The first half leaves time for another search.
+
+    The front is empty if nothing meets the requirements.
+    """
     front = Front(_judge(data, settings))
-    brief = Brief(front.judge.data, settings, front, effort)
+    brief = Brief(front.judge.data, settings, front, effort, seeds=seeds)
     for seed in seeds:
         if models := front.judge.refit(seed, brief.data, settings.first_loss):
             front.offer(models)
@@ -47,9 +56,9 @@ def search(
         for step, share in steps:
             if progress:
                 progress(step, share)
-            if effort.is_over():
+            if effort.is_half_over() if is_first_half else effort.is_over():
                 break
-    if not front.entries:
+    if not (front.entries or settings.require):
         raise FormulabError("the rows are too few to fit even the terms and slots that were asked for")
     return brief
 
@@ -83,6 +92,7 @@ def _steps(brief: Brief) -> Steps:
         leaders = front.leaders(len(front.entries))
         terms = (term.descriptor for entry in leaders for term in each(entry.models)[0].terms)
         used = {name for descriptor in (*terms, *brief.settings.descriptors) for name in descriptor.names}
+        used |= {use.column for mender in front.judge.menders for use in mender.rules.of_kind(Use)}
         if 0 < len(used) <= len(data.inputs) / 2:
             brief.data = replace(data, inputs=tuple(name for name in data.inputs if name in used))
             yield from _round(brief)

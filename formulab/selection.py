@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from .assurance import Assurance, bound_notes
 from .dataset import Dataset
 from .errors import FormulabError
 from .fitting.loss import LOSSES, Loss, observed, one_target, root_mean_square
-from .fitting.model import Models, each, one_or_several
+from .fitting.model import Model, Models, each, one_or_several
 from .fitting.sampling import sample
 from .formula.soundness import check_own
 from .judging.bars import check_bars
@@ -31,15 +32,24 @@ from .tuning import TUNING
 def select(data: Dataset, settings: Settings, progress: Progress | None = None) -> Selection:
     """The best model of each size, and the one to recommend."""
     _check(data, settings)
-    brief = search(data, settings, Effort(settings), progress)
+    assurance, effort = Assurance(data, settings), Effort(settings)
+    # A search without the requirements shows the noise, and what they cost.
+    free = replace(settings, require=(), over=())
+    brief = search(data, free, effort, progress, is_first_half=bool(settings.require))
     noise, rows, misprints = Noise(settings.first_loss), data, np.zeros(0, dtype=int)
+    required = assurance.settings if settings.require else None
     if choices := _noises(data, brief):
-        brief, noise = _under_likeliest(data, brief, choices, progress)
-        predicted = noise.settled(sample(data, TUNING.search_rows), each(brief.front.best.models)[0])
+        brief, noise = _under_likeliest(data, brief, choices, required, progress)
+        predicted = noise.settled(sample(data, TUNING.search_rows), _closest(brief))
         values = np.broadcast_to(predicted.predict(data.columns), len(data))
         rows, misprints = noise.weighed(data, values), np.flatnonzero(noise.misprints(data, values))
-    by_size = _refitted(brief.front, rows, noise.loss)
-    best, effort = next(iter(by_size.values())), brief.effort
+    elif required:
+        brief = _again(brief, data, required, progress)
+    by_size = _refitted(brief.front, rows, noise.loss, assurance)
+    best = next(iter(by_size.values()))
+    doubt = doubt_of(brief.front)
+    rivals = [(weight, assurance.admitted(model, rows, noise.loss)) for weight, model in doubt.rivals]
+    long_form = brief.long_form and assurance.admitted(brief.long_form, rows, noise.loss)
     return Selection(
         best,
         _worthwhile(by_size, best, rows, noise.loss),
@@ -47,9 +57,11 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
         rows,
         noise,
         misprints,
-        doubt_of(brief.front),
+        doubt._replace(rivals=tuple((weight, each(model)[0]) for weight, model in rivals if model)),
         effort.interrupted or effort.hurried,
-        brief.long_form,
+        each(long_form)[0] if long_form else None,
+        (*assurance.notes(best, brief.front, rows, noise.loss), *bound_notes(each(best)[0])),
+        assurance.rules,
     )
 
 
@@ -66,31 +78,53 @@ def _noises(data: Dataset, brief: Brief) -> list[Noise]:
 
 
 def _under_likeliest(
-    data: Dataset, first: Brief, choices: list[Noise], progress: Progress | None
+    data: Dataset, first: Brief, choices: list[Noise], required: Settings | None, progress: Progress | None
 ) -> tuple[Brief, Noise]:
-    """The search repeated under the noise that the first one leaves, and the noise that it then leaves."""
+    """The search repeated under the noise that the first one leaves, and the noise that it then leaves.
+
+    With `required` settings, it is repeated under those in any case.
+    """
     rows = data if isinstance(first.front.judge, GroupJudge) else sample(data, TUNING.search_rows)
-    noise, predicted = likeliest(rows, each(first.front.best.models)[0], choices, with_pilot=True)
+    noise, predicted = likeliest(rows, _closest(first), choices, with_pilot=True)
     weighed = noise.weighed(rows, predicted)
     if weighed is rows and not noise.loss.is_relative:
-        return first, noise
+        return _again(first, data, required, progress) if required else first, noise
     if first.effort.is_over() or first.front.is_exact:
-        return first, choices[0]
+        return _again(first, data, required, progress) if required else first, choices[0]
+    second = _again(first, weighed, replace(required or first.settings, loss=noise.loss.name), progress)
+    return second, likeliest(rows, _closest(second), choices, with_pilot=False).noise
+
+
+def _again(first: Brief, data: Dataset, settings: Settings, progress: Progress | None) -> Brief:
     seeds = [entry.models for entry in first.front.leaders(TUNING.terms)]
-    second = search(weighed, replace(first.settings, loss=noise.loss.name), first.effort, progress, seeds)
+    second = search(data, settings, first.effort, progress, seeds)
     second.candidates += first.candidates
-    return second, likeliest(rows, each(second.front.best.models)[0], choices, with_pilot=False).noise
+    return second
 
 
-def _refitted(front: Front, data: Dataset, loss: Loss) -> dict[int, Models]:
+def _closest(brief: Brief) -> Model:
+    """The formula whose residuals show the noise. A requirement that the data contradict is no noise."""
+    closest = brief.front.closest
+    return each(closest.models if closest else brief.seeds[0])[0]
+
+
+def _refitted(front: Front, data: Dataset, loss: Loss, assurance: Assurance) -> dict[int, Models]:
     """The best of each size on all rows, the best first."""
     seen, by_size = front.judge.data, dict[int, Models]()
     is_whole = loss == front.judge.loss and np.array_equal(seen.weights, data.weights)
+    refusals = 0
     for entry in front.entries:
-        if entry.size not in by_size:
+        if entry.size not in by_size and not (by_size and refusals > TUNING.refusals):
             models = entry.models if is_whole else front.judge.refit(entry.models, data, loss)
-            if models:
-                by_size[entry.size] = one_or_several([with_plain_signs(model) for model in each(models)])
+            # Without the requirements, a refit may stray to where they can no longer be met.
+            for start in dict.fromkeys([models, entry.models] if assurance.rules else [models]):
+                plain = start and one_or_several([with_plain_signs(model) for model in each(start)])
+                if admitted := plain and assurance.admitted(plain, data, loss):
+                    by_size.setdefault(each(admitted)[0].size, admitted)
+                    break
+                refusals += bool(assurance.rules)
+    if not by_size and assurance.rules:
+        assurance.refuse(front)
     if not by_size:
         raise FormulabError("every formula that was found is undefined on some row")
     return by_size
@@ -128,6 +162,12 @@ def _check(data: Dataset, settings: Settings) -> None:
         settings.first_loss.check(one_target(data, task))
     for name in sorted(settings.asked_for):
         find_name(name, data.inputs, "input")
+    for term in settings.force:
+        if settings.prototype and not settings.prototype.may_read(0, term.names):
+            slot = settings.prototype.slots[0]
+            raise FormulabError(
+                f"a forced term goes into the first slot, but {slot!r} may not read {term.expr}"
+            )
     if settings.max_terms is not None and len(settings.force) > settings.max_terms:
         raise FormulabError(
             f"{len(settings.force)} terms are forced, but at most {settings.max_terms} are allowed"

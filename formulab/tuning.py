@@ -78,6 +78,19 @@ class Tuning:
     alike: float = 0.5
     alike_beyond: float = 0.02
 
+    # Requirements. One that multiplies the error by the first is worth a note; by the second, it is wrong.
+    dear: float = 1.1
+    contradiction: float = 1.5
+    # A bounded formula that rises above this multiple of the target pays as one that runs away does.
+    ceiling: float = 3.0
+    # While a sum that breaks one is still grown, it counts as if its error were this many times as large.
+    breach: float = 3.0
+    # How many of the best sketches that break one are grafted at first, and how many more edits are tried.
+    grafted: int = 8
+    wider: int = 2
+    # A formula that passed the search's grid seldom fails the fine one. This many failures end the list.
+    refusals: int = 20
+
     # Rows. More than these no longer change which short formula is best.
     search_rows: int = 2000
     search_groups: int = 1000

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from descriptors.arrays import Array, Columns
-from descriptors.tree import ONE, Descriptor
+from descriptors.tree import ONE, Descriptor, Name, Node, walk
 
 from ..dataset import Dataset
+from ..formula.arithmetic import operands, signed
 from .inner import fitted_parts
 from .loss import Loss
 from .prototype import Prototype
@@ -81,6 +82,20 @@ def one_or_several(models: Sequence[Model]) -> Models:
 def intercepts(prototype: Prototype) -> tuple[Term, ...]:
     """The terms that make each slot a constant."""
     return tuple(Term(ONE, slot) for slot in range(len(prototype.slots)))
+
+
+def distinct_intercepts(prototype: Prototype) -> tuple[Term, ...]:
+    """Slots that only add up, as in f(a) + g(b), need one intercept between them."""
+    parts = list(walk(prototype.written))
+    idle: set[Node] = set()
+    for part in parts:
+        terms = [signed(term)[1] for term in operands(part, "+")]
+        slots = [
+            t for t in terms if isinstance(t, Name) and t.name in prototype.slots and parts.count(t) == 1
+        ]
+        reading = [slot for slot in slots if dict(prototype.reads).get(slot.name)]
+        idle.update(reading[len(reading) == len(slots) :])
+    return tuple(term for term in intercepts(prototype) if Name(prototype.slots[term.slot]) not in idle)
 
 
 def term_values(terms: Sequence[Term], columns: Columns, rows: int | None = None) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -148,10 +148,14 @@ class Prototype:
         ends = [self.bounds.get(slot, (-math.inf, math.inf)) for slot in self.slots]
         return np.array(ends).T if self.bounded else None
 
-    def may_read(self, slot: int, columns: frozenset[str]) -> bool:
-        """Whether a term in these columns may stand in a slot. A slot with bounds is a constant."""
+    def may_read(self, slot: int, columns: Set[str]) -> bool:
+        """Whether a term in these columns may stand in a slot. A slot with bounds is a constant.
+
+        The bounds of n in a*x^n would mean nothing if a could be a power of x, so only a(x) may read it.
+        """
         name = self.slots[slot]
-        return columns.issubset(() if name in self.bounds else dict(self.reads).get(name, columns))
+        open_to_all = columns - set(self.columns) if self.bounded else columns
+        return columns <= set(() if name in self.bounds else dict(self.reads).get(name, open_to_all))
 
     def shape(self, target: Unit | None) -> Converted:
         """Raises a DimensionError if the prototype is unsound, or cannot give `target`."""

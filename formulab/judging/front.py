@@ -8,10 +8,15 @@ from .judge import Entry, Judge
 
 
 class Front:
-    """`entries` has the best first. Of two that tie, the earlier leads."""
+    """`entries` has the best first. Of two that tie, the earlier leads.
+
+    Attributes:
+        closest: The best that was offered, whether or not it meets the requirements.
+    """
 
     def __init__(self, judge: Judge) -> None:
         self.judge, self.entries = judge, list[Entry]()
+        self.closest: Entry | None = None
         self._judged: dict[object, Entry | None] = {}
 
     def offer(self, models: Models) -> Entry | None:
@@ -20,7 +25,9 @@ class Front:
         if (key := (first.prototype, first.terms, tuple(first.exact))) not in self._judged:
             self._judged[key] = entry = self.judge.entry(models)
             if entry is not None:
-                self.entries = sorted([*self.entries, entry], key=lambda entry: entry.score)
+                self.entries = sorted([*self.entries, entry], key=_score)
+            unmended = self.judge.scored(models) if self.judge.menders else None
+            self.closest = min(filter(None, (self.closest, entry, unmended)), key=_score, default=None)
         return self._judged[key]
 
     @property
@@ -48,3 +55,7 @@ class Front:
     def is_settled(self) -> bool:
         """Whether it is exact with so few fitted numbers that no shorter way to write it is likely."""
         return self.is_exact and each(self.best.models)[0].numbers <= 2
+
+
+def _score(entry: Entry) -> float:
+    return entry.score

@@ -16,13 +16,15 @@ from ..dataset import Dataset
 from ..fitting.fit import refit
 from ..fitting.linearise import linearise_at_target
 from ..fitting.loss import Loss, observed, one_target
-from ..fitting.model import Model, Models, each, one_or_several
-from ..fitting.objective import Objective
+from ..fitting.model import Model, Models, Term, each, one_or_several
+from ..fitting.objective import Objective, written
 from ..fitting.problem import LinearProblem
 from ..fitting.projection import Projection
-from ..fitting.prototype import EXPONENTIAL, PLAIN
+from ..fitting.prototype import EXPONENTIAL, PLAIN, Prototype
 from ..fitting.references import with_round_references
 from ..fitting.solver import finite
+from ..requirements.mending import Mender
+from ..requirements.rules import Rules
 from ..settings import Settings
 from ..shapes.recognition import merely_ends
 from ..tuning import TUNING
@@ -65,14 +67,46 @@ class Judge:
         beside = data.take(origins(inputs))
         self._beside = replace(beside, columns=beside.columns | probes(inputs))
         self._columns = {name: np.r_[data.columns[name], self._beside.columns[name]] for name in data.columns}
+        # Several targets share their terms, so none may change them for its own requirements.
+        kept = settings.force if len(self.tasks) == 1 else None
+        self.menders = [Mender(rules, kept) for rules in Rules.of(data, settings)]
 
     def entry(self, models: Models) -> Entry | None:
-        """None for a formula that breaks the settings, is undefined on a row, or is too long for the rows."""
+        """The entry of the formula, or of the nearest that meets the requirements. None if it is refused."""
+        mended = self.mended(models)
+        entry = mended and self.scored(mended)
+        if entry and self.menders and entry.error > TUNING.exact:
+            charge = self.settings.penalty * self.criterion.evidence * self.excess(entry.models)
+            return entry._replace(score=in_steps(entry.score + charge))
+        return entry
+
+    def excess(self, models: Models) -> float:
+        pairs = zip(self.menders, each(models), strict=False)
+        return sum(mender.rules.excess(*written(model)) for mender, model in pairs)
+
+    def mended(self, models: Models) -> Models | None:
+        """`models` itself if it meets the requirements; else the nearest that does, or None."""
+        cases = zip(self.menders, each(models), self.tasks, strict=False)
+        mended = tuple(mender.mended(model, task, self.loss) for mender, model, task in cases)
+        if not mended or mended == each(models):
+            return models
+        return None if None in mended else one_or_several([model for model in mended if model])
+
+    def suits(self, term: Term, prototype: Prototype) -> bool:
+        """Whether a term may stand in its slot, and in a formula that meets the requirements."""
+        return prototype.may_read(term.slot, term.descriptor.names) and (
+            len(self.menders) != 1 or self.menders[0].suits(term, prototype)
+        )
+
+    def scored(self, models: Models) -> Entry | None:
+        """Heedless of the requirements. None if it breaks the settings, is undefined, or is too long."""
         models = one_or_several([with_round_references(model) for model in each(models)])
         first, settings = each(models)[0], self.settings
         chosen = [at for at, term in enumerate(first.terms) if term.descriptor not in (ONE, *settings.force)]
         if first.size > (first.size if settings.max_terms is None else settings.max_terms) or not all(
-            is_permitted(first.terms[at].descriptor, settings) for at in chosen
+            is_permitted(term.descriptor, settings)
+            and first.prototype.may_read(term.slot, term.descriptor.names)
+            for term in (first.terms[at] for at in chosen)
         ):
             return None
         prices, rows = self.prices.of_model(first, self.tasks[0].target.unit.absolute), len(self.data)

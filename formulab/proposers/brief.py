@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from ..dataset import Dataset
 from ..fitting.loss import Loss, observed
-from ..fitting.model import Model, each
+from ..fitting.model import Model, Models, each
 from ..judging.front import Front
 from ..judging.neighbours import dependence
 from ..parallel.effort import Effort
@@ -25,6 +25,7 @@ class Brief:
     Attributes:
         candidates: How many descriptors the proposers have weighed. Each adds its own.
         long_form: The LASSO's model before it was shortened.
+        seeds: The formulas that an earlier search found.
     """
 
     data: Dataset
@@ -33,6 +34,7 @@ class Brief:
     effort: Effort
     candidates: int = 0
     long_form: Model | None = None
+    seeds: Sequence[Models] = ()
 
     @property
     def may_be_exact(self) -> bool:
@@ -48,7 +50,9 @@ class Brief:
     @property
     def dependence(self) -> float:
         """How many rows amount to one independent residual of the best formula."""
-        data, (model, *_) = self.data, each(self.front.best.models)
+        if self.front.closest is None:
+            return 1.0
+        data, (model, *_) = self.data, each(self.front.closest.models)
         return dependence(data, self.loss.residuals(observed(data), model.predict(data.columns)), data.inputs)
 
     @property

@@ -13,7 +13,10 @@ import numpy as np
 from descriptors.arrays import Array, Columns
 from descriptors.factors import factors, product_of_powers
 from descriptors.operators import ADD, DECAY, DISTANCE, EXP, LOG, SUBTRACT
+from descriptors.pool import Pool
 from descriptors.tree import Call, Descriptor, Number
+
+from ..fitting.prototype import Prototype
 
 
 def logarithm(part: Descriptor, values: Array) -> Descriptor:
@@ -56,3 +59,8 @@ def with_constants(part: Descriptor, values: Array) -> list[Descriptor]:
         shift = Number(middle or spread.value, part.unit, True)
         made += [part + shift, LOG(1 + part / shift)]
     return made
+
+
+def barred(pool: Pool, prototype: Prototype, slot: int) -> Array:
+    """Marks the members that read a column which the slot may not."""
+    return pool.total(lambda given: not prototype.may_read(slot, given.names), lambda _: 0.0) > 0

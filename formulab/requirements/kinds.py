@@ -18,10 +18,10 @@ from .region import Region
 
 # What floating point may do to a value, and how closely an equality is met; as shares of the target's size.
 ROUNDING, EXACTLY = 1e-12, 1e-10
-# The rungs of a ladder to a limit, in powers of ten: two on the way, three to judge by, and the deepest.
-_OUTWARDS = np.array([0, 2, 4, 8, 12, 30, 100, 250.0])
-_INWARDS = -np.array([0, 1, 3, 6, 9, 30, 100, 250.0])
-_JUDGED = slice(2, 5)
+# The rungs of a ladder to a limit, in powers of ten: four on the way, three to judge by, and the deepest.
+_OUTWARDS = np.array([0, 0.5, 1, 2, 4, 8, 12, 30, 100, 250.0])
+_INWARDS = -np.array([0, 0.5, 1, 2, 3, 6, 9, 30, 100, 250.0])
+_JUDGED = slice(4, 7)
 
 
 class Seen(NamedTuple):
@@ -72,6 +72,10 @@ class Requirement:
 
     def tolerance(self, seen: Seen) -> Array | float:
         return EXACTLY * seen.size
+
+    def height(self, seen: Seen) -> float:
+        """How large a formula that is to stay finite grows on its way."""
+        return 0.0
 
     def is_met(self, seen: Seen) -> bool:
         if not self.has_form(seen):
@@ -230,6 +234,9 @@ class Bounded(Requirement):
         """1 if it comes from above."""
         return 1 if region.data.columns[self.column].mean() >= self.end else -1
 
+    def height(self, seen: Seen) -> float:
+        return float(np.nanmax(np.abs(seen.values[:, : _JUDGED.stop]), initial=0.0))
+
     def has_form(self, seen: Seen) -> bool:
         # A wave never settles, but neither does it grow.
         swings = seen.has_wave and np.abs(seen.values[:, :-1]).max() <= 10 * seen.size
@@ -250,6 +257,9 @@ class Limit(Bounded):
         first, second, third = np.sign(self.level) * seen.values[:, _JUDGED].T
         grows = (third == np.inf) | (third - second > np.maximum(0.5 * (second - first), 1e-6 * abs(third)))
         return seen.is_whole and bool(grows.all())
+
+    def height(self, seen: Seen) -> float:
+        return max(0.0, super().height(seen) - abs(self.level)) if math.isfinite(self.level) else 0.0
 
     def suits(self, term: Seen) -> bool:
         if math.isinf(self.level):
@@ -272,6 +282,9 @@ class Power(Bounded):
     """y over |x - end|^exponent, or over |x|^exponent at infinity, goes to a limit other than zero."""
 
     exponent: float
+
+    def height(self, seen: Seen) -> float:
+        return 0.0
 
     def ratios(self, seen: Seen) -> Array:
         origin = self.end if math.isfinite(self.end) else 0.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 import numpy as np
 
 from descriptors.arrays import Array
-from descriptors.tree import Node, Number, call, inline, walk
+from descriptors.tree import Node, Number, call, inline
 
 from ..dataset import Dataset
 from ..formula.program import Program
-from .kinds import Purity, Requirement, Seen
+from ..tuning import TUNING
+from .kinds import Bounded, Purity, Requirement, Seen
 from .parser import read_ranges, read_requirements
 from .region import Region
 
@@ -95,6 +97,7 @@ class Rules:
 
     def split(self, values: Array) -> list[Array]:
         """Values on `points`, along the last axis, as one array for each grid."""
+        values = np.broadcast_to(values, (*values.shape[:-1], self._spans[-1][0].stop))
         return [values[..., span].reshape(*values.shape[:-1], *shape) for span, shape in self._spans]
 
     def seen(self, program: Program, constants: Mapping[str, float]) -> Iterator[tuple[Requirement, Seen]]:
@@ -116,24 +119,28 @@ class Rules:
         """Those that its values break. `tree` gives the target in its absolute unit."""
         return [one for one, seen in self.seen(Program([tree], {}), constants) if not one.is_met(seen)]
 
+    def excess(self, tree: Node, constants: Mapping[str, float]) -> float:
+        """What speaks against a formula that is bounded only far above the data, as a share of its error."""
+        if not self.of_kind(Bounded):
+            return 0.0
+        height = max(one.height(seen) for one, seen in self.seen(Program([tree], {}), constants))
+        return TUNING.blow_up * math.log(np.clip(height / (TUNING.ceiling * self.size), 1, 1e100))
+
     def tree_of(self, formula: Formula) -> Node:
         """The formula's output for this target, written out and in the absolute unit."""
-        tree, unit = inline(formula.outputs[self.target].tree, formula.defined), self.unit
-        if unit == unit.absolute:
+        return self.in_absolute_unit(inline(formula.outputs[self.target].tree, formula.defined))
+
+    def in_absolute_unit(self, tree: Node) -> Node:
+        if (unit := self.unit) == unit.absolute:
             return tree
         scaled = call("*", Number(unit.factor_to(unit.absolute)), tree)
         return call("+", scaled, Number(unit.convert(0.0, unit.absolute)))
 
     def broken_by(self, formula: Formula, constants: Mapping[str, float] = {}) -> list[Requirement]:
-        tree = self.tree_of(formula)
-        broken = self.broken(tree, constants)
+        broken = self.broken(self.tree_of(formula), constants)
         own = formula.experiments.constants if formula.experiments else ()
-        units = [part.unit for part in walk(tree) if isinstance(part, Number) and part.coefficient]
-        units += [
-            part.unit
-            for part in formula.definitions
-            if isinstance(part.tree, Number) and part.tree.coefficient
-        ]
+        fitted = [one for one in formula.definitions if isinstance(one.tree, Number) and one.tree.error]
+        units = [one.unit for one in (*fitted, *(part for part in formula.coefficients if not part.label))]
         is_pure = not any(unit.dimension for unit in (*units, *(constant.unit for constant in own)))
         return [
             one for one in self.requirements if one in broken or (isinstance(one, Purity) and not is_pure)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ...fitting.linearise import (
     linearise,
     linearise_at_target,
 )
-from ...fitting.model import Model, Term, each, intercepts
+from ...fitting.model import Model, Term, distinct_intercepts, each
 from ...fitting.problem import LinearProblem
 from ...fitting.prototype import PLAIN
 from ...judging.bars import is_permitted
@@ -37,7 +38,7 @@ def propose_lasso(brief: Brief) -> Steps:
     data, loss, prototype = brief.data, brief.loss, brief.settings.prototype
     forced = [Term(term) for term in dict.fromkeys(brief.settings.force) if term != ONE]
     for shape in [prototype] if prototype else dict.fromkeys([PLAIN, loss.linear_shape or PLAIN]):
-        start = fit(data, shape, (*intercepts(shape), *forced), loss)
+        start = fit(data, shape, (*distinct_intercepts(shape), *forced), loss)
         if isinstance(judge := brief.front.judge, GroupJudge):
             _round(brief, start, judge.of_groups, slot_problems(judge.of_groups, judge.slots))
             return
@@ -56,12 +57,14 @@ def propose_lasso(brief: Brief) -> Steps:
 
 def _round(brief: Brief, start: Model, joint: LinearProblem, parts: Sequence[LinearProblem]) -> Entry | None:
     """A LASSO for each of the parts, and the best short form of all their survivors on the joint problem."""
-    held, settings = start.terms, brief.settings
+    held, settings, judge = start.terms, brief.settings, brief.front.judge
+    suits = partial(judge.suits, prototype=start.prototype)
+    is_restricted = judge.menders or start.prototype.reads or start.prototype.bounded
 
     def regressions(pool: Pool) -> Iterator[Regression]:
         for part in parts:
             if own := [term for term in held if part.weights[0, term.slot].any()]:
-                yield Regression(part, pool, own)
+                yield Regression(part, pool, own, suits if is_restricted else None)
 
     pool = grow_pool(
         [leaf for leaf in (*brief.data.variables, *settings.descriptors) if leaf.names <= set(joint.columns)],
@@ -75,16 +78,18 @@ def _round(brief: Brief, start: Model, joint: LinearProblem, parts: Sequence[Lin
 
     plain = stand_ins(found, pool, start.prototype, joint)
     terms = list(
-        dict.fromkeys([*found, *(term for term in plain if is_permitted(term.descriptor, settings))])
+        dict.fromkeys(
+            [*found, *(term for term in plain if is_permitted(term.descriptor, settings) and suits(term))]
+        )
     )
     most = (TUNING.lasso_terms if settings.max_terms is None else settings.max_terms) - start.size
     entries = [brief.front.offer(start)]
-    for chosen in short_forms(joint, terms, len(held), most, brief.front.judge):
+    for chosen in short_forms(joint, terms, len(held), most, judge):
         with suppress(PrototypeError):
             model = fit(brief.data, start.prototype, chosen, brief.loss, _long_form(start, found))
             entries.append(brief.front.offer(model))
     best = min(filter(None, entries), key=lambda entry: entry.score, default=None)
-    if best is brief.front.best:
+    if best and best is brief.front.best:
         brief.long_form, brief.candidates = _long_form(start, found), len(pool)
     return best
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +32,8 @@ class Regression:
     problem: LinearProblem
     pool: Pool
     held: Sequence[Term]
+    # If it is given, only the terms that it passes may enter.
+    suits: Callable[[Term], bool] | None = None
 
     @cached_property
     def _slots(self) -> Array:
@@ -48,6 +50,8 @@ class Regression:
         lengths, before = (np.sqrt(np.einsum("mn,mn->m", each, each)) for each in (candidates, weighted))
         # A member with a pole, or one that the held terms explain, gets length 0 and never enters.
         sound = np.tile(np.isfinite(self.pool.probed[:, -1]), len(self._slots)) & (lengths > 1e-7 * before)
+        if self.suits:
+            sound[sound] = [self.suits(self._term(candidate)) for candidate in np.flatnonzero(sound).tolist()]
         simplicity = np.tile(1 - _TIE_BREAK * self.pool.complexity, len(self._slots))
         factors = simplicity / np.where(sound, lengths, np.inf)
         candidates *= factors[:, None]

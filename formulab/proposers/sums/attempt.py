@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,13 +13,15 @@ from ...dataset import Dataset
 from ...errors import PrototypeError
 from ...fitting.fit import fit
 from ...fitting.linearise import linearise, linearise_at_target
-from ...fitting.model import Model, Models, Term, each, intercepts, one_or_several
+from ...fitting.loss import observed, root_mean_square
+from ...fitting.model import Model, Models, Term, distinct_intercepts, each, intercepts, one_or_several
 from ...fitting.problem import LinearProblem
-from ...fitting.projection import Projection
+from ...fitting.projection import EXACT, Projection
 from ...fitting.prototype import EXPONENTIAL, PLAIN, RECIPROCAL, Prototype
 from ...judging.criterion import Verdict
 from ...judging.groups import GroupJudge
 from ...judging.judge import Judge
+from ...tuning import TUNING
 from .space import Space
 from .subset import SubsetSearch
 from .sweep import Mapper
@@ -37,10 +40,37 @@ class Attempt(SubsetSearch):
     ) -> None:
         self.data, self.judge, self.prototype, self.loss = data, judge, prototype, judge.loss
         self._is_standard = prototype in (PLAIN, EXPONENTIAL, RECIPROCAL)
-        held = (*intercepts(prototype), *map(Term, space.settings.force))
+        self.is_restricted = bool(judge.menders or prototype.reads or prototype.bounded)
+        held = (*distinct_intercepts(prototype), *map(Term, space.settings.force))
         self._bases = [fit(task, prototype, held, self.loss) for task in judge.tasks]
         self._models: dict[tuple[Term, ...], Models | None] = {(): one_or_several(self._bases)}
         super().__init__(self._first_problem(), space, held, judge.criterion, mapper)
+        if (
+            not any(
+                prototype.may_read(at, {name}) for at in range(len(prototype.slots)) for name in data.inputs
+            )
+            and self.is_restricted
+        ):
+            self.max_terms = 0
+
+    def suits(self, term: Term) -> bool:
+        return self.judge.suits(term, self.prototype)
+
+    def _surcharge(self, terms: Sequence[Term], linear: Projection) -> float:
+        models = self.models(terms, linear) if self.judge.menders else None
+        if models is None or (mended := self.judge.mended(models)) is models:
+            return 0.0
+        if mended is None:
+            return math.log(TUNING.breach)
+        return max(0.0, self._misfit(mended) - self._misfit(models))
+
+    def _misfit(self, models: Models) -> float:
+        errors = [
+            root_mean_square(self.loss.residuals(observed(task), model.predict(task.columns)), task.weights)
+            / np.abs(self.loss.residuals(observed(task), observed(task) / 2)).max()
+            for task, model in zip(self.judge.tasks, each(models), strict=True)
+        ]
+        return float(np.log(np.clip(errors, EXACT, 1 / EXACT)).mean())
 
     def step(self) -> bool:
         if not self.steps and self._is_standard and self.criterion.cautious:
@@ -60,7 +90,7 @@ class Attempt(SubsetSearch):
         by_input = {
             guess.names: guess for guess in (guesses if self.prototype == EXPONENTIAL else guesses[::-1])
         }
-        terms = [Term(guess) for guess in by_input.values()]
+        terms = [term for term in map(Term, by_input.values()) if self.suits(term)]
         while 0 < len(terms) <= _MOST_TEXTBOOK_TERMS and (linear := self.fit(terms)).is_determined:
             if len(terms) <= self.max_terms:
                 self.consider(terms)

@@ -51,7 +51,7 @@ class Shortlist:
                 )
 
     def candidates(
-        self, held: int, known: int, criterion: Criterion
+        self, held: int, known: int, criterion: Criterion, suits: Callable[[Term], bool] | None = None
     ) -> tuple[Candidates, Callable[[int], Term]]:
         """The first `known` entries and the usable rest, without repeats; and the term at each position."""
         probed, slots = np.vstack(self._probed), np.array(self._slots)
@@ -60,6 +60,8 @@ class Shortlist:
         unusable = np.logical_or(*undefined_and_constant(values))
         order = np.r_[:known, known + np.argsort(prices[known:], kind="stable")]
         order = order[(order < known) | ~unusable[order]]
+        if suits:
+            order = order[[at < known or suits(Term(self._builders[at](), self._slots[at])) for at in order]]
         firsts = first_alike(fingerprints(values[order]) + 100 * slots[order, None])
         kept = order[(order < known) | (firsts == np.arange(len(order)))]
         prices = criterion.charges(prices[kept], probed[kept], self.rows)

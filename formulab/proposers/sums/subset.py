@@ -61,7 +61,7 @@ class Found(NamedTuple):
 class SubsetSearch:
     """Call `step` until it returns False; `ranked` always holds the best formulas of each size so far."""
 
-    prototype = PLAIN
+    prototype, is_restricted = PLAIN, False
 
     def __init__(
         self,
@@ -113,7 +113,11 @@ class SubsetSearch:
         """Ranks a formula, if it is good enough."""
         terms = tuple(sorted(terms, key=lambda term: (term.slot, sort_key(term.descriptor))))
         probed, rows = self._values(terms), len(self.problem.blocks)
-        if terms in self._considered or not np.abs(probed[:, :rows]).max(initial=0) < 1e150:
+        if (
+            terms in self._considered
+            or not all(map(self.suits, terms))
+            or not np.abs(probed[:, :rows]).max(initial=0) < 1e150
+        ):
             return
         self._considered.add(terms)
         numbers = len(self.held) + sum(1 + len(fitted_parts(term.descriptor)) for term in terms)
@@ -125,8 +129,12 @@ class SubsetSearch:
             return
         score = in_steps(self.criterion.evidence * verdict.misfit + verdict.price)
         found = Found(terms, score, verdict.misfit, verdict.is_exact)
+        ranked = self.ranked.get(len(terms), [])
+        may_rank = len(ranked) < self.breadth.width or score < ranked[-1].score
+        if may_rank and (more := self._surcharge(terms, fit)):
+            found = Found(terms, score + self.criterion.evidence * more, verdict.misfit + more, False)
         # Formulas that fit alike are one formula written in several ways, and would crowd out the others.
-        ranked, alike = self.ranked.get(len(terms), []), _SAME_MISFIT * self.criterion.penalty + 1e-9
+        alike = _SAME_MISFIT * self.criterion.penalty + 1e-9
         twins = [other for other in ranked if abs(other.misfit - found.misfit) < alike]
         ranked = [*(other for other in ranked if other not in twins), min([*twins, found], key=_by_score)]
         self.ranked[len(terms)] = sorted(ranked, key=_by_score)[: self.breadth.width]
@@ -153,6 +161,14 @@ class SubsetSearch:
     def fit(self, terms: Sequence[Term]) -> Projection:
         terms = (*self.held, *terms)
         return Projection(self.problem, self._values(terms), [term.slot for term in terms])
+
+    def suits(self, term: Term) -> bool:
+        """Whether a term is worth trying. A subclass knows of its slots' columns, and of requirements."""
+        return True
+
+    def _surcharge(self, terms: Sequence[Term], linear: Projection) -> float:
+        """What meeting the requirements adds to a formula's misfit."""
+        return 0.0
 
     def _price(self, term: Term) -> float:
         return self.space.prices.of_term(term.descriptor, self.prototype)
@@ -189,7 +205,7 @@ class SubsetSearch:
         starts = [found.terms for at, ranked in self.ranked.items() if at >= size - 1 for found in ranked]
         known = [*self.held, *dict.fromkeys(term for terms in starts for term in terms)]
         candidates, term_at = self._shortlist(known, parent).candidates(
-            len(self.held), len(known), self.criterion
+            len(self.held), len(known), self.criterion, self.suits if self.is_restricted else None
         )
         positions = {term: position for position, term in enumerate(known)}
         subsets = Beam(self.problem, candidates, self.criterion, self.breadth.width).search(

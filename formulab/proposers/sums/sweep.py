@@ -22,6 +22,7 @@ from descriptors.pool import Pool
 from ...fitting.projection import Projection
 from ...judging.criterion import untied
 from ...judging.probes import POLE
+from ..features import barred
 from .space import Region
 
 _CACHED_VALUES = 2**17
@@ -67,6 +68,16 @@ class Sweep:
         region = self.region
         return [
             untied(self.penalty * (region.member_prices + POLE * self.evidence * has)) for has in region.poles
+        ]
+
+    @cached_property
+    def barriers(self) -> list[Array] | None:
+        """For each slot, an infinite price on the members that it may not read. None if all may read all."""
+        prototype = self.region.space.settings.prototype
+        if prototype is None or not (prototype.reads or prototype.bounded):
+            return None
+        return [
+            np.where(barred(self.pool, prototype, slot), np.inf, 0.0) for slot in range(len(prototype.slots))
         ]
 
     @cached_property
@@ -123,13 +134,19 @@ class Screen:
     def __call__(self, tile: Block) -> Array:
         """The score, left operand and right operand of the best candidates, each by (slot, move, rank)."""
         sweep, (left, right) = self.sweep, (tile.operands[0], tile.operands[-1])
-        right_prices = sweep.prices[tile.operator is DIVIDE][right]
         identities = {MULTIPLY: self._products, DIVIDE: self._products, ADD: self._sums, SUBTRACT: self._sums}
         measure = identities.get(tile.operator, self._direct) if tile.is_rectangle else self._direct
         finds = []
         with np.errstate(all="ignore"):
-            for dots, norms in zip(*measure(tile), strict=True):
+            for slot, (dots, norms) in enumerate(zip(*measure(tile), strict=True)):
                 scores = self._scores(dots, norms)
+                left_prices, right_prices = (
+                    sweep.prices[0][left],
+                    sweep.prices[tile.operator is DIVIDE][right],
+                )
+                if barriers := sweep.barriers:
+                    left_prices = left_prices + barriers[slot][left]
+                    right_prices = right_prices + (barriers[slot][right] if tile.operator.arity > 1 else 0.0)
                 if tile.is_rectangle:
                     # Only the best partner of each left operand goes on, which keeps the survivors varied.
                     scores = scores.reshape(len(scores), len(left), len(right))
@@ -139,7 +156,7 @@ class Screen:
                 else:
                     partners = np.arange(len(left))
                     scores = scores + (tile.operator.arity - 1) * right_prices
-                scores = scores + sweep.prices[0][left] + sweep.penalty * tile.operator.price
+                scores = scores + left_prices + sweep.penalty * tile.operator.price
                 finds.append(np.broadcast_arrays(scores, left, right[partners]))
         return lowest(np.array(finds).swapaxes(0, 1), sweep.keep)
 

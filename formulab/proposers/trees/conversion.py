@@ -72,7 +72,8 @@ def to_model(sketch: Sketch, book: Sketchbook) -> Model | None:
             first, *rest = term.arguments if isinstance(term, Call) and term.function == "*" else (term,)
             size, parts = (first.value, rest) if isinstance(first, Number) else (1.0, [first, *rest])
             written = analysis.require(_opened(joined("*", *parts)), None, "")[0] if parts else ONE
-            terms.append(Term(bound(analysis.final(written), book.leaves)))
+            descriptor, factor = bound(analysis.final(written), book.leaves), book.demands.factor
+            terms.append(Term(descriptor if factor is ONE else factor * descriptor if parts else factor))
             coefficients.append(size)
             is_given = not (isinstance(first, Number) and first.coefficient) and book.is_exact(sketch)
             if is_given and terms[-1].descriptor.unit == unit and (number := exact_number(size)):

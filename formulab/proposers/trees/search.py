@@ -16,8 +16,9 @@ from ...tuning import TUNING
 from ..brief import Brief, Steps
 from .conversion import from_model, to_model, to_tree
 from .edits import Edits, outright
+from .grafts import grafts
 from .parts import shapes, small_trees
-from .sketch import Sketch, Sketchbook
+from .sketch import Sketch, Sketchbook, fitted
 from .textbook import power_laws, rate_laws
 from .tidying import plainer, rearranged
 
@@ -33,7 +34,9 @@ def propose_trees(brief: Brief) -> Steps:
             brief.candidates += len(book.sketches)
             for sketch in dict.fromkeys([*_finalists(book), *book.shapes]):
                 model = to_model(sketch, book)
-                if model and (model := refit(brief.data, model, brief.loss)):
+                refitted = model and refit(brief.data, model, brief.loss)
+                # Without the requirements, a refit may stray to where they can no longer be met.
+                if not (refitted and brief.front.offer(refitted)) and model and book.demands.rules:
                     brief.front.offer(model)
 
 
@@ -42,6 +45,13 @@ def _steps(book: Sketchbook, brief: Brief) -> Steps:
         for tree in filter(None, trees):
             book.consider(tree)
 
+    def graft(count: int) -> None:
+        waiting = [sketch for sketch in book.sketches if not sketch.is_admissible and sketch not in grafted]
+        for sketch in sorted(waiting, key=_score)[:count]:
+            grafted.add(sketch)
+            consider(grafts(book, sketch.tree, book.demands.broken(sketch.tree)))
+
+    grafted, width = set[Sketch](), TUNING.wider if book.demands.rules else 1
     small, catalogue = small_trees(book), shapes(book, _arguments(book, brief), brief.settings.operators)
     consider(outright(book, catalogue, TUNING.shapes_outright, 2))
     book.shapes = sorted(book.sketches, key=_score)[: TUNING.seeds]
@@ -49,6 +59,12 @@ def _steps(book: Sketchbook, brief: Brief) -> Steps:
     consider(
         [*power_laws(book), *rate_laws(book), *(from_model(each(e.models)[0], book) for e in _seeds(brief))]
     )
+    if book.demands.rules:
+        level = fitted(book.level)
+        consider([level, *grafts(book, level, list(book.demands.rules.requirements))])
+        consider(from_model(each(seed)[0], book) for seed in brief.seeds[: TUNING.seeds])
+        graft(TUNING.grafted)
+        graft(TUNING.grafted)
     has_misfit = book.evidence > TUNING.long_evidence and brief.dependence > 2
     most, patience = TUNING.long_edits if brief.may_be_exact or has_misfit else TUNING.edits
     edited: set[Sketch] = set()
@@ -76,10 +92,11 @@ def _steps(book: Sketchbook, brief: Brief) -> Steps:
         if book.is_exact(parent):
             consider(plainer(parent.tree))
         else:
-            consider(edits.with_powers(3))
-            consider(edits.with_small_trees(small, 3))
-            consider(edits.with_shapes(catalogue, 2))
+            consider(edits.with_powers(3 * width))
+            consider(edits.with_small_trees(small, 3 * width))
+            consider(edits.with_shapes(catalogue, 2 * width))
             consider(edits.with_own_parts(1))
+            graft(1)
 
 
 def _seeds(brief: Brief) -> list[Entry]:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from descriptors.arrays import Array
-from descriptors.tree import Call, Descriptor, Name, Node, Number, call, map_leaves
+from descriptors.tree import Call, Name, Node, Number, call, map_leaves
 
 from ...fitting.loss import observed
 from ...fitting.projection import EXACT
@@ -20,8 +20,10 @@ from ...fitting.tape import Tape
 from ...judging.criterion import beyond_rounding, in_steps
 from ...tuning import TUNING
 from ..brief import Brief
+from .demands import Demands
 
 _SCALE, _TRUE = "\0scale", "\0true"
+_BEHIND = 1e6
 
 
 def fitted(value: float) -> Number:
@@ -31,13 +33,17 @@ def fitted(value: float) -> Number:
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """A fit of the tree `start`, whose `constants` have the values in `fit`. A lower score is better."""
+    """A fit of the tree `start`, whose `constants` have the values in `fit`. A lower score is better.
+
+    One that breaks a requirement ranks behind all that meet them.
+    """
 
     score: float
     cost: float
     start: Node
     constants: list[Number]
     fit: Fit
+    is_admissible: bool = True
 
     @cached_property
     def tree(self) -> Node:
@@ -61,10 +67,11 @@ class Sketchbook:
 
     def __init__(self, brief: Brief) -> None:
         judge, self.data, self.loss = brief.front.judge, sample(brief.data, TUNING.tree_rows), brief.loss
-        inputs = [leaf for leaf in judge.leaves.inputs if leaf.names <= set(self.data.inputs)]
-        self.leaves: dict[str, Descriptor] = {f"x{at}": leaf for at, leaf in enumerate(inputs)}
+        self.demands = Demands(judge.menders[0].rules if judge.menders else None, judge.leaves, self.data)
+        self.leaves, factor = self.demands.leaves, self.demands.factor.evaluate(self.data.columns)
         self.columns = {name: leaf.evaluate(self.data.columns) for name, leaf in self.leaves.items()}
-        self.true, scales = observed(self.data), np.sqrt(self.data.weights)
+        self.true, scales = observed(self.data) / factor, np.sqrt(self.data.weights)
+        scales = scales if self.loss.is_relative else scales * factor
         # The weights with which a residual is a plain difference, where the fit is good.
         self.weights = scales * self.loss.slope(self.true, self.true)
         self._table = np.array([*self.columns.values(), scales, self.true])
@@ -76,6 +83,8 @@ class Sketchbook:
         self.spread = cost_of(self.weights * (self.true - self.level)) + self.floor
         self.sketches: list[Sketch] = []
         self.shapes: list[Sketch] = []
+        # By the number of constants, the best score of an admissible sketch with no more than those.
+        self._records = np.full(TUNING.most_constants + 1, np.inf)
         self._tries: Counter[str] = Counter()
         self._by_cost: dict[str, Sketch] = {}
 
@@ -118,12 +127,24 @@ class Sketchbook:
             if fit.settled or not cost < 0.9 * before:
                 break
             before = cost
-        if not 0 < (error := math.sqrt(cost / self.spread)) < math.inf:
+        if not 0 < math.sqrt(cost / self.spread) < math.inf:
             return None
         charge = self.penalty * (price + len(found)) * rows / (rows - len(found))
-        score = in_steps(self.evidence * (math.log(error) + beyond_rounding(error)) + charge)
+        score, is_admissible = self._score(cost, charge), True
+        if self.demands.rules:
+            # Moving its constants is worth the work only for as long as it could still be among the best.
+            lead = self._records[len(found)] + TUNING.close - score
+            ceiling = cost * np.exp(2 * lead / self.evidence) if lead > 0 else 0.0
+            is_admissible = self.demands.meet(tree, constants, fit, ceiling)
+            cost = fit.cost + self.floor
+            score = self._score(cost, charge) + _BEHIND * (not is_admissible)
+            if is_admissible:
+                moved = Sketch(score, cost, tree, constants, fit)
+                excess = 0.0 if self.is_exact(moved) else self.demands.excess(moved.tree)
+                score = in_steps(score + self.penalty * self.evidence * excess)
+                self._records[len(found) :] = self._records[len(found) :].clip(max=score)
         sketch, twin = (
-            Sketch(score, cost, tree, constants, fit),
+            Sketch(score, cost, tree, constants, fit, is_admissible),
             self._by_cost.get(key := f"{cost:.4g} {len(found)}"),
         )
         if twin is not None and twin.score <= score:
@@ -134,5 +155,9 @@ class Sketchbook:
         self.sketches.append(sketch)
         return sketch
 
+    def _score(self, cost: float, charge: float) -> float:
+        error = math.sqrt(cost / self.spread)
+        return in_steps(self.evidence * (math.log(error) + beyond_rounding(error)) + charge)
+
     def is_exact(self, sketch: Sketch) -> bool:
-        return sketch.cost < TUNING.exact**2 * self.spread
+        return sketch.is_admissible and sketch.cost < TUNING.exact**2 * self.spread
