@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,13 +50,14 @@ def held_beyond(X: pd.DataFrame, y: pd.Series) -> list[Array]:
     return [end.to_numpy() for end in ends if end.any()]
 
 
-def attempt(name: str) -> Outcome:
-    (X, y, groups), facts = load(name), index().loc[name]
-    scale, loss = (np.log, "relative") if facts.relative else (np.asarray, "absolute")
+def held_out(name: str, masks: list[Array], **settings: Any) -> tuple[float, list[float], list[str]]:
+    """The error over the rows of all masks, each held out in turn; and each fit's seconds and formula."""
+    X, y, groups = load(name)
+    scale, loss = (np.log, "relative") if index().relative[name] else (np.asarray, "absolute")
     true, seconds, formulas = scale(y.to_numpy()), [], []
 
     def misses(held: Array) -> Array:
-        start, model = time.process_time(), FormulaRegressor(loss=loss, n_jobs=1)
+        start, model = time.process_time(), FormulaRegressor(loss=loss, n_jobs=1, **settings)
         model.fit(X[~held], y[~held], None if groups is None else groups[~held])
         seconds.append(time.process_time() - start)
         formulas.append(model.formula_.text(legend=False))
@@ -64,14 +65,23 @@ def attempt(name: str) -> Outcome:
             predicted = scale(model.predict(X[held]))
         return np.where(np.isfinite(predicted), predicted, true[~held].mean()) - true[held]
 
-    def error(masks: list[Array]) -> float:
-        return float(np.sqrt(np.mean(np.concatenate([misses(held) for held in masks]) ** 2)))
+    return float(np.sqrt(np.mean(np.concatenate([misses(held) for held in masks]) ** 2))), seconds, formulas
 
-    within = error(held_within(len(y), groups))
-    beyond = np.nan if pd.isna(facts.v010_beyond) else error(held_beyond(X, y))
+
+def attempt(name: str) -> Outcome:
+    (X, y, groups), facts = load(name), index().loc[name]
+    true, beyond = np.log(y.to_numpy()) if facts.relative else y.to_numpy(), np.nan
+    within, seconds, formulas = held_out(name, held_within(len(y), groups))
+    if pd.notna(facts.v010_beyond):
+        beyond, more_seconds, more_formulas = held_out(name, held_beyond(X, y))
+        seconds, formulas = seconds + more_seconds, formulas + more_formulas
     fitted = ~held_within(len(y), groups)[0]
     peer = operon_seconds(X[fitted], true[fitted]) if find_spec("pyoperon") else np.nan
     return Outcome(name, within, beyond, float(np.median(seconds)), peer, formulas)
+
+
+def geometric_mean(ratios: pd.Series) -> str:
+    return f"{np.exp(np.log(ratios.dropna().clip(1 / 3, 3)).mean()):.2f}"
 
 
 def figures(outcomes: Sequence[Outcome], part: str) -> list[Figure]:
@@ -80,12 +90,9 @@ def figures(outcomes: Sequence[Outcome], part: str) -> list[Figure]:
 
     operon = float(ours.operon_seconds.median())
 
-    def mean(ratios: pd.Series) -> str:
-        return f"{np.exp(np.log(ratios.dropna().clip(1 / 3, 3)).mean()):.2f}"
-
     def compared(measure: str, column: str, other: pd.Series, how: str) -> Figure:
         new, old = ours[column] / other, ours[f"v010_{column}"] / other
-        texts = [mean(ratios) if how == "mean" else f"{ratios.max():.3g}" for ratios in (new, old)]
+        texts = [geometric_mean(ratios) if how == "mean" else f"{ratios.max():.3g}" for ratios in (new, old)]
         return Figure(f"{measure}, {how}: {part}", texts[0], f"0.1.0: {texts[1]}")
 
     return [

@@ -50,8 +50,11 @@ class Assurance:
         own = (*self._settings.descriptors, *symmetric_leaves(self.rules[0]))
         return replace(self._settings, over=ranges, descriptors=tuple(dict.fromkeys(own)))  # type: ignore[arg-type]
 
-    def admitted(self, models: Models, data: Dataset, loss: Loss) -> Models | None:
-        """The models, with their constants moved if they must be; None if they fail even so."""
+    def admitted(self, models: Models, data: Dataset, loss: Loss, is_result: bool = True) -> Models | None:
+        """The models, with their constants moved if they must be; None if they fail even so.
+
+        A proof is tried only for a result.
+        """
         if not self.rules:
             return models
         kept = self._settings.force if len(self.rules) == 1 else None
@@ -65,6 +68,8 @@ class Assurance:
         formula = printed(models, data, loss, self.rules)
         if any(rules.broken_by(formula) for rules in self.rules):
             return None
+        if not is_result:
+            return models
         provers = [(rules, Prover(rules.tree_of(formula), rules)) for rules in self.rules]
         verdicts = [(one, prover.verdict(one)) for rules, prover in provers for one in rules.requirements]
         self._verdicts[models] = verdicts

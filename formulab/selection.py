@@ -48,8 +48,11 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
     by_size = _refitted(brief.front, rows, noise.loss, assurance)
     best = next(iter(by_size.values()))
     doubt = doubt_of(brief.front)
-    rivals = [(weight, assurance.admitted(model, rows, noise.loss)) for weight, model in doubt.rivals]
-    long_form = brief.long_form and assurance.admitted(brief.long_form, rows, noise.loss)
+    rivals = [
+        (weight, assurance.admitted(model, rows, noise.loss, is_result=False))
+        for weight, model in doubt.rivals
+    ]
+    long_form = brief.long_form and assurance.admitted(brief.long_form, rows, noise.loss, is_result=False)
     return Selection(
         best,
         _worthwhile(by_size, best, rows, noise.loss),

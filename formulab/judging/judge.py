@@ -33,7 +33,7 @@ from .blemishes import blemishes, is_power_law
 from .criterion import Criterion, Verdict, beyond_rounding, in_steps
 from .leaves import Leaves
 from .prices import is_pure
-from .probes import POLE, far_probes, origins, overshoot, probes
+from .probes import POLE, far_probes, origins, overshoot, probes, weights_beside
 
 
 class Entry(NamedTuple):
@@ -215,6 +215,8 @@ class Judge:
         unit = rows.target.unit
         typical = np.full(len(self._beside), unit.absolute.convert(observed(rows).mean(), unit))
         beside = replace(self._beside, targets=(replace(rows.target, values=typical),))
+        if self.menders and len(beside):
+            beside = replace(beside, weights=weights_beside(rows, beside, model.predict(beside.columns)))
         there = (
             Objective(beside, model, self.loss, inner).fit.at([], every)[1]
             if len(beside)

@@ -13,6 +13,8 @@ from scipy.special import ndtri
 
 from descriptors.arrays import Array, Columns
 
+from ..dataset import Dataset
+from ..fitting.loss import observed
 from ..tuning import TUNING
 
 _BEYOND, _AROUND = 40, 88
@@ -21,6 +23,7 @@ _STRETCH, _SCATTER, _FARTHEST = 2.0, 0.75, 3.0
 _ALONE = 0.5
 # How far the far probes lie beyond an input's range, and how far a prediction may then lie, in ranges.
 _FAR, _TOLERATED = 0.15, 100.0
+_UNEVEN = 0.25
 POLE = math.log(TUNING.pole)
 
 
@@ -63,6 +66,17 @@ def overshoot(predicted: Array, target: Array) -> float:
     """By how many factors of e the predictions on the far probes run away from the target."""
     gaps = np.abs(predicted - np.median(target)) / (_TOLERATED * np.ptp(target))
     return float(np.log(np.clip(np.nanmax(gaps, initial=1.0), 1, 1e4)))
+
+
+def weights_beside(data: Dataset, beside: Dataset, predicted: Array) -> Array:
+    """Where the noise grows with the target, a probe weighs no more than a row of its predicted size."""
+    sizes, there = np.abs(observed(data)), np.abs(predicted)
+    order = np.argsort(sizes, kind="stable")
+    if not data.weights[order[-1]] < _UNEVEN * np.median(data.weights):
+        return beside.weights
+    with np.errstate(all="ignore"):
+        alike = np.interp(there, sizes[order], data.weights[order]) * np.minimum(1, sizes.max() / there) ** 2
+    return np.fmin(beside.weights, alike)
 
 
 def _at_scores(wanted: Array, scores: Array, levels: Array) -> Array:

@@ -51,6 +51,9 @@ class Prover:
                 there = expr.xreplace(
                     {self._symbols[name]: sympy.Float(x) if x else sympy.S.Zero for name, x in place}
                 )
+                if there.has(sympy.zoo, sympy.nan) and len(place) == 1:
+                    # Such as exp(-1/x), which floating point takes to its limit.
+                    return self._in_the_limit(expr, Limit("", None, *place[0], level))
                 return self._is_zero(there - level) or None
             case Symmetry(columns=(first, *others)):
                 return (
