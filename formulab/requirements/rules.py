@@ -166,12 +166,17 @@ def _undefined(values: Array, registers: list[Any]) -> Array:
 
 
 def _divisors(program: Program, registers: list[Any]) -> Iterator[Array]:
-    """The parts that give a pole where they pass through zero."""
-    for _, function, arguments, _ in program.steps:
-        first, last = (registers[arguments[end]] if arguments else 0.0 for end in (0, -1))
-        is_inverse = function == "^" and not np.ndim(last) and last < 0
-        part = (
-            last if function == "/" else first if is_inverse else np.cos(first) if function == "tan" else 0.0
-        )
-        if np.ndim(part):
-            yield part
+    """The parts that give a pole where they pass through zero: each divisor, and the factors of each."""
+    below: set[int] = set()
+    for register, function, arguments, _ in reversed(program.steps):
+        if function == "^":
+            exponent = registers[arguments[1]]
+            if not np.ndim(exponent) and (exponent < 0 or register in below):
+                below.add(arguments[0])
+        elif function == "/":
+            below.add(arguments[1])
+        elif function in ("*", "abs") and register in below:
+            below.update(arguments)
+        elif function == "tan" and np.ndim(registers[register]):
+            yield np.cos(registers[arguments[0]])
+    yield from (registers[at] for at in below if np.ndim(registers[at]))

@@ -21,6 +21,7 @@ def data(table):
     return table({"x": x, "z": z, "t [s]": x * z + 1, "y": x + z})
 
 
+JUNK = "y x z t n 0 1 -1 1e308 1e999 inf -inf ∞ [s] [degC] < >= = -> ~ .. , ; ( ) ^ / in at as and `` pi f("
 CASES = [
     ("3/x^3", "y > 0; y decreasing in x; y convex in x", "y <= 100"),
     ("3/x^3", "y -> 0 as x -> inf; y -> inf as x -> 0; y ~ x^-3 as x -> 0", "y ~ x^-2 as x -> 0"),
@@ -102,14 +103,14 @@ def test_a_prototype_with_a_bad_clause_is_refused(text, message):
 def test_a_prototype_keeps_its_clauses_in_text_and_in_a_pickle():
     units = {"t": "s", "z": ""}
     prototype = Prototype.parse("A(z)*exp(-t/tau); tau = 2 [min]; 30 [s] <= tau < 1 [h]; A per run", units)
-    assert prototype.bounds == {"tau": (0.5, 60)}
+    assert prototype.bounds == {"tau": pytest.approx((0.5, 60))}
     assert Prototype.parse(str(prototype), units) == prototype == pickle.loads(pickle.dumps(prototype))
 
 
 @pytest.mark.filterwarnings("ignore::formulab.table.notices.TableWarning")
 def test_fuzzed_requirements_and_clauses_raise_only_our_errors(data):
     chance, formula, read = random.Random(0), Formula.from_text("x/(1 + z)"), 0
-    junk = "y x z t n 0 1 -1 1e308 1e999 inf -inf ∞ [s] [degC] < >= = -> ~ .. , ; ( ) ^ / in at as and `` pi f(".split()
+    junk = JUNK.split()
     seeds = [("require", text) for case in CASES for text in case[1:]] + [("require", "pure constants")]
     seeds += [("over", "x = 0 .. 20"), ("over", "t = 1 .. 2 [s] ; x = -1 .. inf")] * 3
     seeds += [("prototype", "a * x ^ n ; 0 < n < 1"), ("prototype", "f( x , z ) + g( t ) ; c > 1 [s]")] * 3

@@ -1,10 +1,12 @@
 """What a search returns under requirements, and with a prototype's bounds and inputs."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from formulab import discover
 from formulab.errors import FormulabError
 
 
@@ -73,15 +75,11 @@ def test_a_contradiction_is_named_with_its_cost(found):
     assert np.diff(formula.predict({"x": x})).min() >= 0
     assert "The data contradict 'y increasing in x': the RMSE is 1.2" in selection.notes[-1]
     assert "against 0.04" in selection.notes[-1]
-    with pytest.raises(FormulabError, match="meets 'y < 1' together with 'y > 2'|meets 'y > 2', 'y < 1'"):
+    with pytest.raises(FormulabError, match=r"meets 'y < 1' together with 'y > 2'|meets 'y > 2', 'y < 1'"):
         found(columns, require=["y > 2", "y < 1"], max_terms=1)
 
 
 def test_several_targets_each_meet_their_own():
-    import pandas as pd
-
-    from formulab import discover
-
     x = np.linspace(1, 5, 30)
     frame = pd.DataFrame({"x": x, "u": noisy(9.5 - x, 0.2), "v": noisy(2 * x, 0.2, 1)})
     formula = discover(frame, ["u", "v"], require=["u >= 0", "v = 0 at x = 0"], cv=0, n_jobs=1).formula
