@@ -74,7 +74,7 @@ class Judge:
     def entry(self, models: Models) -> Entry | None:
         """The entry of the formula, or of the nearest that meets the requirements. None if it is refused."""
         mended = self.mended(models)
-        entry = mended and self.scored(mended)
+        entry = self.scored(mended) if mended else None
         if entry and self.menders and entry.error > TUNING.exact:
             charge = self.settings.penalty * self.criterion.evidence * self.excess(entry.models)
             return entry._replace(score=in_steps(entry.score + charge))

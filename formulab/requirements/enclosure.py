@@ -38,7 +38,8 @@ def _applied(function: str, *parts: Array) -> Array:
     numeric = FUNCTIONS[function].numeric
     if not parts:
         return np.full((2, 1), numeric())
-    (low, high), is_unknown = parts[0], np.False_
+    low, high = parts[0]
+    is_unknown: Any = False
     has_zero = (low < 0) & (high > 0)
     if function == "/":
         return _applied("*", parts[0], _applied("^", parts[1], np.full((2, 1), -1.0)))

@@ -192,8 +192,8 @@ class Use(Requirement):
 
     def points(self, region: Region) -> dict[str, Array]:
         values = region.data.columns[self.column]
-        ends = (values.min(), values.max()) if np.ptp(values) else region.axis(self.column)[[1, -1]]
-        return region.lines({self.column: np.linspace(*ends, 7)}, at_rows=True)
+        low, high = (values.min(), values.max()) if np.ptp(values) else region.axis(self.column)[[1, -1]]
+        return region.lines({self.column: np.linspace(low, high, 7)}, at_rows=True)
 
     def has_form(self, seen: Seen) -> bool:
         return bool((np.abs(np.diff(seen.values)) > 1e-7 * seen.size).any())

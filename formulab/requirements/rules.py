@@ -140,7 +140,7 @@ class Rules:
         broken = self.broken(self.tree_of(formula), constants)
         own = formula.experiments.constants if formula.experiments else ()
         fitted = [one for one in formula.definitions if isinstance(one.tree, Number) and one.tree.error]
-        units = [one.unit for one in (*fitted, *(part for part in formula.coefficients if not part.label))]
+        units = [one.unit for one in fitted] + [one.unit for one in formula.coefficients if not one.label]
         is_pure = not any(unit.dimension for unit in (*units, *(constant.unit for constant in own)))
         return [
             one for one in self.requirements if one in broken or (isinstance(one, Purity) and not is_pure)

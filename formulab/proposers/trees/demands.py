@@ -25,7 +25,8 @@ class Demands:
     """
 
     def __init__(self, rules: Rules | None, leaves: Leaves, data: Dataset) -> None:
-        self.rules, self.factor = rules or None, ONE
+        self.rules = rules or None
+        self.factor: Descriptor = ONE
         inputs = leaves.inputs
         if rules and rules.of_kind(Symmetry):
             inputs = [leaf for leaf in inputs if self._is_symmetric(leaf)]

@@ -36,7 +36,7 @@ def grafts(book: Sketchbook, tree: Node, broken: list[Requirement]) -> Iterator[
                     yield from _reaching(book, tree, names[column], end, level)
             case Use(column=column) if column in names:
                 x, values = names[column], book.columns[names[column].name]
-                factors = [call("exp", call("/", x, fitted(100 * typical(values))))]
+                factors: list[Node] = [call("exp", call("/", x, fitted(100 * typical(values))))]
                 factors += [centred_power(x, values, 0.1)] * bool(values.min() > 0)
                 yield from (_product(tree, factor) for factor in factors)
             case Bound(level=level, sign=sign):
