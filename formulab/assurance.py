@@ -75,8 +75,8 @@ class Assurance:
         self._verdicts[models] = verdicts
         return None if any(verdict is False for _, verdict in verdicts) else models
 
-    def notes(self, best: Models, front: Front, data: Dataset, loss: Loss) -> Iterator[str]:
-        """`best` must have been admitted."""
+    def notes(self, best: Models, front: Front, data: Dataset, loss: Loss, was_cut: bool) -> Iterator[str]:
+        """`best` must have been admitted. A search that was cut short does not show what they cost."""
         if not self.rules:
             return
         verdicts = self._verdicts[best]
@@ -87,7 +87,8 @@ class Assurance:
         if unproved:
             how = "at far points" if all(isinstance(one, Bounded) for one in unproved) else "on a grid"
             yield f"Checked only {how}{self._where(unproved, best)}: {_listed(unproved)}."
-        yield from self._cost(best, front, data, loss)
+        if not was_cut:
+            yield from self._cost(best, front, data, loss)
 
     def refuse(self, front: Front) -> NoReturn:
         every = [one for rules in self.rules for one in rules.requirements]

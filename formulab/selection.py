@@ -47,7 +47,7 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
         brief = _again(brief, data, required, progress)
     by_size = _refitted(brief.front, rows, noise.loss, assurance)
     best = next(iter(by_size.values()))
-    doubt = doubt_of(brief.front)
+    doubt, was_cut = doubt_of(brief.front), effort.interrupted or effort.hurried
     rivals = [
         (weight, assurance.admitted(model, rows, noise.loss, is_result=False))
         for weight, model in doubt.rivals
@@ -61,9 +61,9 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
         noise,
         misprints,
         doubt._replace(rivals=tuple((weight, each(model)[0]) for weight, model in rivals if model)),
-        effort.interrupted or effort.hurried,
+        was_cut,
         each(long_form)[0] if long_form else None,
-        (*assurance.notes(best, brief.front, rows, noise.loss), *bound_notes(each(best)[0])),
+        (*assurance.notes(best, brief.front, rows, noise.loss, was_cut), *bound_notes(each(best)[0])),
         assurance.rules,
     )
 

@@ -79,6 +79,14 @@ def test_a_contradiction_is_named_with_its_cost(found):
         found(columns, require=["y > 2", "y < 1"], max_terms=1)
 
 
+def test_a_search_without_time_meets_them_and_blames_no_requirement(found):
+    x = np.linspace(1, 5, 30)
+    selection, formula = found({"x": x, "y": noisy(3 * x, 0.1)}, require="y = 0 at x = 0", max_seconds=0)
+    assert formula.predict({"x": 0.0}) == 0 and selection.notes == (
+        "Proved for this formula: 'y = 0 at x = 0'.",
+    )
+
+
 def test_several_targets_each_meet_their_own():
     x = np.linspace(1, 5, 30)
     frame = pd.DataFrame({"x": x, "u": noisy(9.5 - x, 0.2), "v": noisy(2 * x, 0.2, 1)})
