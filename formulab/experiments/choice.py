@@ -101,7 +101,7 @@ def _of_experiments(
         family.data,
         Noise(contest.loss, spares_misprints=settings.loss not in LOSSES),
         misprints,
-        Doubt((), 1.0 if is_exact else _dependence(best), is_exact),
+        Doubt((), 1.0 if is_exact else _dependence(best), is_exact, bool(close)),
         effort.interrupted or effort.hurried,
         notes=(f"Other forms fit the experiments about as well: {others}.",) * bool(close)
         + ("The requirements were checked on a grid, for each experiment.",) * bool(settings.require),

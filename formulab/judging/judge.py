@@ -215,7 +215,7 @@ class Judge:
         unit = rows.target.unit
         typical = np.full(len(self._beside), unit.absolute.convert(observed(rows).mean(), unit))
         beside = replace(self._beside, targets=(replace(rows.target, values=typical),))
-        if self.menders and len(beside):
+        if len(beside) and np.ptp(rows.weights):
             beside = replace(beside, weights=weights_beside(rows, beside, model.predict(beside.columns)))
         there = (
             Objective(beside, model, self.loss, inner).fit.at([], every)[1]

@@ -58,7 +58,7 @@ class Prices:
         if descriptor == ONE:
             return TUNING.term
         extra = 0.0
-        if isinstance(descriptor, Call) and descriptor.operator is LOG:
+        if isinstance(descriptor, Call) and descriptor.operator is LOG and not recognised(descriptor):
             # On its own, a log is a power law's term, and the intercept takes up any scale inside it.
             (inner,) = descriptor.arguments
             extra = TUNING.free_exponent if prototype == EXPONENTIAL else TUNING.lone_log

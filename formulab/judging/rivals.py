@@ -22,11 +22,13 @@ class Doubt(NamedTuple):
         rivals: Other forms with their weights. What is left of one is the best formula's.
         dependence: How many rows amount to one independent residual. It is 1 where only noise is left.
         is_exact: The best formula is short, and leaves no more than the digits of a table.
+        is_contested: Other forms fit alike, though they are not among the rivals.
     """
 
     rivals: tuple[tuple[float, Model], ...] = ()
     dependence: float = 1.0
     is_exact: bool = False
+    is_contested: bool = False
 
 
 @np.errstate(all="ignore")

@@ -43,6 +43,6 @@ def verdict_on(formula: Formula, doubt: Doubt, validation: Validation | None, is
         )
     if is_own:
         return Verdict("single", "Your form fits the rows down to their noise; no other form was tried.")
-    if formula.weight >= _LEADING and not formula.classes:
+    if formula.weight >= _LEADING and not (formula.classes or doubt.is_contested):
         return Verdict("single", "The data single out this form among those that were tried.")
     return Verdict("several", "One of several forms that fit alike. They may part beyond the data.")
