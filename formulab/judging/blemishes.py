@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from descriptors.tree import Call, Descriptor, Node, walk
+from descriptors.operators import LOG
+from descriptors.tree import ONE, Call, Descriptor, Node, walk
 
+from ..fitting.model import Model
+from ..fitting.prototype import EXPONENTIAL, PLAIN
 from ..shapes.recognition import recognised
 
 _KINKS = ("abs", "|a-b|", "max", "min", "step")
@@ -26,6 +29,17 @@ def is_power_law(node: Descriptor) -> bool:
     """Whether it is a product of powers of inputs, whose exponents may be any."""
     return all(
         not isinstance(part, Call) or part.function in "*/" or part.operator.exponent for part in walk(node)
+    )
+
+
+def is_pure_power_law(model: Model) -> bool:
+    """Whether the whole formula is a product of powers, which is as well known as any shape."""
+    terms = [term.descriptor for term in model.terms]
+    if model.prototype != EXPONENTIAL:
+        return model.prototype == PLAIN and len(terms) == 1 and is_power_law(terms[0])
+    logs = [term for term in terms if term != ONE]
+    return all(
+        isinstance(log, Call) and log.operator is LOG and is_power_law(log.arguments[0]) for log in logs
     )
 
 

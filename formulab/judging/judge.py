@@ -29,7 +29,7 @@ from ..settings import Settings
 from ..shapes.recognition import merely_ends
 from ..tuning import TUNING
 from .bars import is_permitted
-from .blemishes import blemishes, is_power_law
+from .blemishes import blemishes, is_power_law, is_pure_power_law
 from .criterion import Criterion, Verdict, beyond_rounding, in_steps
 from .leaves import Leaves
 from .prices import is_pure
@@ -133,7 +133,9 @@ class Judge:
         if exposed and error > TUNING.exact:
             others += self._objections(first, exposed, prices, values[:, :rows])
         # Only a shape that explains the target is favoured, since one of so many always fits some noise.
-        others -= TUNING.known_shape * is_shape * (1 - error**2)
+        others -= (
+            TUNING.known_shape * (is_shape or (bool(exposed) and is_pure_power_law(first))) * (1 - error**4)
+        )
         others *= settings.penalty
         return Entry(
             in_steps(self.criterion.evidence * verdict.misfit + verdict.price + others), models, error

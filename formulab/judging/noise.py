@@ -121,9 +121,9 @@ def likeliest(data: Dataset, model: Model, kinds: list[Noise], with_pilot: bool)
     """
     found = [Reading(kind, _predicted(kind.settled(data, model), data)) for kind in kinds]
     numbers = [model.numbers] * len(found)
-    if with_pilot and (pilot := _pilot(data)):
-        found += [Reading(kind, pilot[0]) for kind in kinds if kind.loss.is_relative or kind.floor]
-        numbers += [pilot[1]] * (len(found) - len(numbers))
+    for pilot, count in _pilots(data) if with_pilot else ():
+        found += [Reading(kind, pilot) for kind in kinds if kind.loss.is_relative or kind.floor]
+        numbers += [count] * (len(found) - len(numbers))
     names = {name for term in model.terms if term.descriptor != ONE for name in term.descriptor.names}
     names |= model.prototype.program.inputs.keys() & data.columns.keys()
     surprises = [
@@ -158,18 +158,16 @@ def _predicted(model: Model, data: Dataset) -> Array:
     return np.broadcast_to(model.predict(data.columns), len(data))
 
 
-def _pilot(data: Dataset) -> tuple[Array, int] | None:
-    """ln y as a sum of the inputs' logarithms, and of their reciprocals and themselves if the rows allow."""
+def _pilots(data: Dataset) -> Iterator[tuple[Array, int]]:
+    """A power law, and one with the factors exp(x) and exp(1/x): their values, and how many constants."""
     true = observed(data)
     sign = np.sign(np.median(true))
-    inputs = [variable.evaluate(data.columns) for variable in data.variables]
+    inputs, usable = [variable.evaluate(data.columns) for variable in data.variables], sign * true > 0
     signed = [values for values in inputs if values.min() > 0 or values.max() < 0]
-    terms = [np.log(np.abs(values)) for values in signed]
-    terms += [values for values in inputs if values.min() <= 0 <= values.max()]
-    if len(data) >= 15 * len(terms):
-        terms += [*signed, *(1 / values for values in signed)]
-    usable = sign * true > 0
-    if usable.mean() < 0.9 or len(data) < 5 * (1 + len(terms)):
-        return None
-    design = np.array([np.ones(len(data)), *(values - values.mean() for values in terms)])
-    return sign * np.exp(solve_linear(design[:, usable], np.log(sign * true[usable])) @ design), len(design)
+    plain = [np.log(np.abs(values)) for values in signed]
+    plain += [values for values in inputs if values.min() <= 0 <= values.max()]
+    for terms in (plain, [*plain, *signed, *(1 / values for values in signed)]):
+        if usable.mean() >= 0.9 and len(data) >= 5 * (1 + len(terms)):
+            design = np.array([np.ones(len(data)), *(values - values.mean() for values in terms)])
+            logs = solve_linear(design[:, usable], np.log(sign * true[usable])) @ design
+            yield sign * np.exp(logs), len(design)

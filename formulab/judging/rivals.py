@@ -14,6 +14,9 @@ from .front import Front
 from .neighbours import dependence
 from .probes import probes
 
+# Odds from which a rival is one to reckon with.
+_SERIOUS = 0.05
+
 
 class Doubt(NamedTuple):
     """What the data leave open.
@@ -22,7 +25,7 @@ class Doubt(NamedTuple):
         rivals: Other forms with their weights. What is left of one is the best formula's.
         dependence: How many rows amount to one independent residual. It is 1 where only noise is left.
         is_exact: The best formula is short, and leaves no more than the digits of a table.
-        is_contested: Other forms fit alike, though they are not among the rivals.
+        is_contested: Another form, with no more constants, fits alike.
     """
 
     rivals: tuple[tuple[float, Model], ...] = ()
@@ -52,7 +55,7 @@ def doubt_of(front: Front) -> Doubt:
         * np.abs(loss.residuals(np.median(centre, keepdims=True), centre))
         * (np.arange(len(centre)) >= len(data))
     )
-    forms, odds = [(best, centre)], [1.0]
+    forms, odds, is_contested = [(best, centre)], [1.0], False
     for entry in front.entries[1:]:
         share = np.exp((front.best.score - entry.score) / (TUNING.temperature * rows))
         if share < TUNING.least_odds or len(forms) > TUNING.rivals:
@@ -62,4 +65,12 @@ def doubt_of(front: Front) -> Doubt:
         if all((np.abs(loss.residuals(other, values)) > alike).any() for _, other in forms):
             forms.append((model, values))
             odds.append(float(share))
-    return Doubt(tuple((one / sum(odds), form) for one, (form, _) in zip(odds, forms, strict=True))[1:], rows)
+            # Where only its price keeps a form behind, it is not the data that decide.
+            behind = front.judge.criterion.evidence * np.log(entry.error / front.best.error)
+            is_contested |= bool(model.numbers <= best.numbers and behind < rows and share > _SERIOUS)
+    return Doubt(
+        tuple((one / sum(odds), form) for one, (form, _) in zip(odds, forms, strict=True))[1:],
+        rows,
+        False,
+        is_contested,
+    )

@@ -18,7 +18,8 @@ _FEATURES = (2, 5, 12, 28)
 def places(x: Array, count: int) -> Array:
     """Between the distinct values, evenly by rank."""
     levels = np.unique(x)
-    gaps = (levels[1:] + levels[:-1]) / 2
+    # Not quite the middle: a short number would be taken for a given one, and never rounded.
+    gaps = levels[:-1] + np.diff(levels) * (0.5 + 1e-7 * math.pi)
     return gaps[np.unique(((np.arange(count) + 0.5) / count * len(gaps)).astype(int))]
 
 

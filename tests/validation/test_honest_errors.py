@@ -37,7 +37,7 @@ def test_the_estimators_find_the_groups_unless_told_not_to():
     X, y = table.drop(columns="k"), table["k"]
     assert model.fit(X, y).roles_["material"] == "group"
     assert validate(model, X, y, groups=False, cv=0).data.groups is None
-    assert model.set_params(group=False).fit(X, y).roles_["material"] == "unused"
+    assert model.set_params(group=False, per=False).fit(X, y).roles_["material"] == "unused"
 
 
 def test_copies_of_the_rows_change_neither_the_error_nor_the_interval():
