@@ -31,7 +31,7 @@ from .tuning import TUNING
 
 def select(data: Dataset, settings: Settings, progress: Progress | None = None) -> Selection:
     """The best model of each size, and the one to recommend."""
-    _check(data, settings)
+    check(data, settings)
     assurance, effort = Assurance(data, settings), Effort(settings)
     # A search without the requirements shows the noise, and what they cost.
     free = replace(settings, require=(), over=())
@@ -77,7 +77,9 @@ def _noises(data: Dataset, brief: Brief) -> list[Noise]:
         return list(kinds(data, is_heavy=True, may_vary=False))
     if not settings.penalty or settings.method == "lasso":
         return []
-    return list(kinds(data, is_heavy=False, may_vary=not (settings.is_curve_fit or brief.front.is_exact)))
+    return list(
+        kinds(data, is_heavy=False, may_vary=not (settings.is_curve_fit or brief.front.is_exact_throughout))
+    )
 
 
 def _under_likeliest(
@@ -92,7 +94,7 @@ def _under_likeliest(
     weighed = noise.weighed(rows, predicted)
     if weighed is rows and not noise.loss.is_relative:
         return _again(first, data, required, progress) if required else first, noise
-    if first.effort.is_over() or first.front.is_exact:
+    if first.effort.is_over() or first.front.is_exact_throughout:
         return _again(first, data, required, progress) if required else first, choices[0]
     second = _again(first, weighed, replace(required or first.settings, loss=noise.loss.name), progress)
     return second, likeliest(rows, _closest(second), choices, with_pilot=False).noise
@@ -149,7 +151,7 @@ def _worthwhile(by_size: dict[int, Models], best: Models, data: Dataset, loss: L
     return kept
 
 
-def _check(data: Dataset, settings: Settings) -> None:
+def check(data: Dataset, settings: Settings) -> None:
     check_own(settings.operators, (*settings.force, *settings.descriptors), data.units)
     check_bars(settings)
     labels = [target.name for target in data.targets if target.classes]

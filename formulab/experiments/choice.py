@@ -51,13 +51,15 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
     """If the experiments prove to need no constants of their own, it is the selection on all rows alike."""
     if data.experiments is None:
         return selection.select(data, settings, progress)
+    selection.check(data, settings)
     effort = Effort(settings)
     with np.errstate(all="ignore"):
         if found := _of_experiments(data, settings, effort, progress):
             return found
     left = None if settings.max_seconds is None else max(0.0, effort.deadline - time.monotonic())
     alike = selection.select(data, replace(settings, max_seconds=0 if effort.interrupted else left), progress)
-    return replace(alike, notes=(*alike.notes, f"No form does better with constants for each {data.per!r}."))
+    note = f"No form does better with constants for each {data.per!r}."
+    return replace(alike, notes=(*alike.notes, *[note] * (not alike.interrupted)))
 
 
 def _of_experiments(
@@ -127,12 +129,12 @@ def _on_all_rows(contest: Contest, best: Ranked, own: frozenset[str]) -> tuple[F
 def _is_proportional(best: Ranked) -> bool:
     """By the likelihood of the best form under either noise."""
     data, true = best.family.data, observed(best.family.data)
-    if true.min() <= 0 or data.target.sigma is not None or best.solution.cost < best.family.floor:
+    if true.min() <= 0 or data.target.sigma is not None or best.solution.cost <= best.family.floor:
         return False
     relative = Family(best.candidate.form, data, LOSSES["relative"]).together(
         best.solution.own, best.solution
     )
-    gain = len(data) / 2 * np.log(best.solution.cost / relative.cost) - np.log(true).sum()
+    gain = len(data) / 2 * (np.log(best.solution.cost) - np.log(relative.cost)) - np.log(true).sum()
     return bool(gain > TUNING.noise * _dependence(best))
 
 

@@ -89,7 +89,11 @@ class Criterion:
         """The charges' factor: the fewer rows the fitted numbers leave over, the more chance gains."""
         rows = int(problem.counts.min())
         return (
-            1.0 if not self.cautious else rows / (rows - numbers - _SPARE) if rows - numbers >= 2 else np.inf
+            1.0
+            if not self.cautious
+            else rows / max(1, rows - numbers - _SPARE)
+            if rows - numbers >= 2
+            else np.inf
         )
 
     def verdict(self, fit: Projection, prices: Array) -> Verdict:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import numpy as np
+
+from ..fitting.loss import observed
 from ..fitting.model import Models, each
 from ..tuning import TUNING
 from .judge import Entry, Judge
@@ -45,6 +48,15 @@ class Front:
     def is_exact(self) -> bool:
         """Whether the best formula leaves no more than the digits that a table is written with."""
         return bool(self.entries) and self.best.error < TUNING.exact
+
+    @property
+    def is_exact_throughout(self) -> bool:
+        """Also on the small values. Over many decades, a fit of the few largest can pass for exact."""
+        if not self.is_exact:
+            return False
+        rows = self.judge.tasks[0]
+        misses = np.abs(each(self.best.models)[0].predict(rows.columns) - observed(rows))
+        return bool(np.mean(misses > np.abs(observed(rows)) / 100) < 0.25 + np.mean(observed(rows) == 0))
 
     @property
     def is_law(self) -> bool:

@@ -40,7 +40,7 @@ def doubt_of(front: Front) -> Doubt:
     data, loss, best = front.judge.data, front.judge.loss, each(front.best.models)[0]
     if len(data.targets) > 1 or data.target.classes or not best.numbers:
         return Doubt(is_exact=front.is_exact)
-    if front.is_exact:
+    if front.is_exact_throughout:
         return Doubt(dependence=1.0 if front.is_law else math.inf, is_exact=front.is_law)
     residuals = np.sqrt(data.weights) * loss.residuals(observed(data), best.predict(data.columns))
     names = {name for term in best.terms for name in term.descriptor.names}

@@ -101,6 +101,14 @@ def test_the_verdict(curve, noise, kind):
     assert discover(pd.DataFrame({"x": x, "y": y}), "y", cv=0).verdict.kind == kind
 
 
+def test_a_fit_of_the_largest_rows_alone_is_no_exact_law():
+    x = np.geomspace(1e-30, 1e30, 30)
+    y = x ** (2 / 3) * np.random.default_rng(0).lognormal(0, 0.1, 30)
+    found = discover(pd.DataFrame({"x": x, "y": y}), "y", cv=0)
+    assert found.noise.name == "proportional"
+    np.testing.assert_allclose(found.formula.predict({"x": x}), y, rtol=0.5)
+
+
 def test_a_formula_that_leaves_misfit_is_called_an_approximation():
     x = np.linspace(1, 10, 100)
     found = discover(pd.DataFrame({"x": x, "y": x + np.sin(2 * x)}), "y", cv=0, **LINE)
