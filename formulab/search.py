@@ -113,3 +113,7 @@ def _round(brief: Brief) -> Steps:
     for proposer in FREE_FORMS if is_free else ():
         if not brief.front.is_settled:
             yield from proposer(brief)
+    # On a computed table every further term gains, and none of them is the law.
+    is_missed = is_free and brief.front.entries and not brief.front.is_exact
+    if is_missed and brief.has_digits(11) and brief.may_be_exact and brief.dependence > 2:
+        brief.front.keep_short()

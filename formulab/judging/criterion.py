@@ -88,13 +88,9 @@ class Criterion:
     def scarcity(self, problem: LinearProblem, numbers: int) -> float:
         """The charges' factor: the fewer rows the fitted numbers leave over, the more chance gains."""
         rows = int(problem.counts.min())
-        return (
-            1.0
-            if not self.cautious
-            else rows / max(1, rows - numbers - _SPARE)
-            if rows - numbers >= 2
-            else np.inf
-        )
+        if not self.cautious:
+            return 1.0
+        return rows / max(1, rows - numbers - _SPARE) if rows - numbers >= 2 else np.inf
 
     def verdict(self, fit: Projection, prices: Array) -> Verdict:
         return Verdict(self.misfit(fit), self.price(fit, prices), fit.is_exact)

@@ -6,7 +6,9 @@ import numpy as np
 
 from ..fitting.loss import observed
 from ..fitting.model import Models, each
+from ..fitting.projection import EXACT
 from ..tuning import TUNING
+from .blemishes import blemishes
 from .judge import Entry, Judge
 
 
@@ -61,7 +63,19 @@ class Front:
     @property
     def is_law(self) -> bool:
         """Whether it is exact and short. With more numbers, a series can imitate any smooth function."""
-        return self.is_exact and each(self.best.models)[0].numbers <= TUNING.law_numbers
+        if not self.is_exact:
+            return False
+        model = each(self.best.models)[0]
+        is_plain = self.best.error < EXACT and not any(blemishes(term.descriptor) for term in model.terms)
+        return model.numbers <= (TUNING.most_constants if is_plain else TUNING.law_numbers)
+
+    def keep_short(self) -> None:
+        """Drops the formulas that are too long to read, for a table whose law was missed."""
+        prices, unit = self.judge.prices, self.judge.tasks[0].target.unit.absolute
+        short = [
+            one for one in self.entries if prices.of_model(each(one.models)[0], unit).sum() <= TUNING.readable
+        ]
+        self.entries = short or self.entries
 
     @property
     def is_settled(self) -> bool:

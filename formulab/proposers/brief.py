@@ -40,12 +40,16 @@ class Brief:
     def may_be_exact(self) -> bool:
         """Whether the table looks computed: it has more digits than a measurement, and no plain noise."""
         data = self.data
-        digits = np.mean([float(f"{value:.6g}") != value for value in data.target.values[:100]])
         has_rows = len(data) >= TUNING.rows_per_input * (len(data.inputs) + 1)
-        if digits < 0.5 or data.groups is not None or not has_rows:
+        if not self.has_digits(6) or data.groups is not None or not has_rows:
             return False
         # In more dimensions no row has a close neighbour.
         return len(data) < 5 ** len(data.inputs) or self.dependence > 1.4
+
+    def has_digits(self, count: int) -> bool:
+        """Whether most of the target's values have more than that many."""
+        values = self.data.target.values[:100]
+        return bool(np.mean([float(f"{value:.{count}g}") != value for value in values]) > 0.5)
 
     @property
     def dependence(self) -> float:
