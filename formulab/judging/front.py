@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..fitting.loss import observed
-from ..fitting.model import Models, each
+from ..fitting.model import Model, Models, each
 from ..fitting.projection import EXACT
 from ..tuning import TUNING
 from .blemishes import blemishes
@@ -71,10 +71,12 @@ class Front:
 
     def keep_short(self) -> None:
         """Drops the formulas that are too long to read, for a table whose law was missed."""
-        prices, unit = self.judge.prices, self.judge.tasks[0].target.unit.absolute
-        short = [
-            one for one in self.entries if prices.of_model(each(one.models)[0], unit).sum() <= TUNING.readable
-        ]
+
+        def is_short(model: Model) -> bool:
+            faults = sum(blemishes(term.descriptor) for term in model.terms)
+            return model.numbers + faults <= TUNING.law_numbers
+
+        short = [entry for entry in self.entries if is_short(each(entry.models)[0])]
         self.entries = short or self.entries
 
     @property
