@@ -33,6 +33,8 @@ from .tuning import TUNING
 # These choose the whole form, so they run only if the user has prescribed none: before the sums, and after.
 FIRST_FORMS: list[Proposer] = [propose_laws]
 FREE_FORMS: list[Proposer] = [propose_small_trees, propose_trees]
+# A law leaves less than this share of the spread of a table that has all its digits.
+_COMPUTED = 1e-9
 
 
 def search(
@@ -114,6 +116,6 @@ def _round(brief: Brief) -> Steps:
         if not brief.front.is_settled:
             yield from proposer(brief)
     # On a computed table every further term gains, and none of them is the law.
-    is_missed = is_free and brief.front.entries and not brief.front.is_exact
+    is_missed = is_free and brief.front.entries and brief.front.best.error > _COMPUTED
     if is_missed and brief.has_digits(11) and brief.may_be_exact and brief.dependence > 2:
         brief.front.keep_short()
