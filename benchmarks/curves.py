@@ -47,7 +47,7 @@ def attempt(curve: Problem, seed: int = 0) -> Outcome:
 
 def run() -> list[Figure]:
     split = parts(list(problems("curves.csv").values()))
-    split["other curves, never tuned on"] = list(problems(OTHERS).values())
+    split["20 others"] = list(problems(OTHERS).values())
     return [figure(f"Right forms: {part}", in_processes(attempt, curves)) for part, curves in split.items()]
 
 
