@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from descriptors.operators import LOG
-from descriptors.tree import ONE, Call, Descriptor, Node, walk
+from descriptors.tree import Call, Descriptor, Node, walk
 
 from ..fitting.model import Model
-from ..fitting.prototype import EXPONENTIAL, PLAIN
+from ..fitting.prototype import PLAIN
 from ..shapes.recognition import recognised
 
 _KINKS = ("abs", "|a-b|", "max", "min", "step")
@@ -34,13 +33,7 @@ def is_power_law(node: Descriptor) -> bool:
 
 def is_pure_power_law(model: Model) -> bool:
     """Whether the whole formula is a product of powers, which is as well known as any shape."""
-    terms = [term.descriptor for term in model.terms]
-    if model.prototype != EXPONENTIAL:
-        return model.prototype == PLAIN and len(terms) == 1 and is_power_law(terms[0])
-    logs = [term for term in terms if term != ONE]
-    return all(
-        isinstance(log, Call) and log.operator is LOG and is_power_law(log.arguments[0]) for log in logs
-    )
+    return model.prototype == PLAIN and len(model.terms) == 1 and is_power_law(model.terms[0].descriptor)
 
 
 @lru_cache(maxsize=2**14)

@@ -67,7 +67,7 @@ import os, time
 from formulab.parallel.workers import Workers
 
 def busy():
-    print(os.getpid(), flush=True)
+    os.write(1, b"%d" % os.getpid() + os.linesep.encode())
     end = time.monotonic() + 120
     while time.monotonic() < end:
         pass
