@@ -167,9 +167,15 @@ def _finite(text: str) -> float:
     return value
 
 
+def _whole(text: str) -> int:
+    """msgspec cannot report one that no float holds."""
+    _finite(text)
+    return int(text)
+
+
 def decode(content: bytes | str, origin: str = "the file") -> Equations:
     try:
-        document = json.loads(content, parse_float=_finite, parse_constant=_finite)
+        document = json.loads(content, parse_float=_finite, parse_int=_whole, parse_constant=_finite)
     except (ValueError, RecursionError) as error:
         raise ModelFileError(
             f"{origin} is damaged or is no saved formula: it is not JSON ({error})"
