@@ -12,6 +12,8 @@ from .heldout import Validation
 _IDLE = 0.95
 # Beyond this multiple of the best baseline's error, or this many rows to a residual, much is unexplained.
 _BEHIND, _MISFIT = 2.0, 5.0
+# Below this multiple, a formula is level with the best baseline.
+_LEVEL = 1.25
 # The weight from which a form stands out among its rivals.
 _LEADING = 0.6
 
@@ -36,10 +38,13 @@ def verdict_on(formula: Formula, doubt: Doubt, validation: Validation | None, is
         )
     if doubt.is_exact:
         return Verdict("exact", "An exact law: it is short, and leaves no more than the table's rounding.")
+    if doubt.dependence > _MISFIT and errors and heldout < _LEVEL * min(errors.values()):
+        return Verdict(
+            "several", "An approximation, one of several: it predicts about as well as any baseline."
+        )
     if doubt.dependence > _MISFIT or (errors and heldout > _BEHIND * min(errors.values())):
         return Verdict(
-            "none",
-            "No good formula: this is an approximation, and what it leaves is misfit rather than noise.",
+            "none", "No law was found: this is an approximation, and it leaves misfit as well as noise."
         )
     if is_own:
         return Verdict("single", "Your form fits the rows down to their noise; no other form was tried.")
