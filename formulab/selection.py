@@ -40,8 +40,7 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
     required = assurance.settings if settings.require else None
     if choices := _noises(data, brief):
         brief, noise = _under_likeliest(data, brief, choices, required, progress)
-        predicted = noise.settled(sample(data, TUNING.search_rows), _closest(brief))
-        values = np.broadcast_to(predicted.predict(data.columns), len(data))
+        values = noise.settled(sample(data, TUNING.search_rows), _closest(brief)).on(data)
         rows, misprints = noise.weighed(data, values), np.flatnonzero(noise.misprints(data, values))
     elif required:
         brief = _again(brief, data, required, progress)

@@ -10,7 +10,7 @@ from descriptors.tree import Call, Name, Node, Number, call, inline, walk
 from descriptors.units import Unit
 
 from ..fitting.numbers import unsigned
-from ..formula.arithmetic import as_fraction, negative, operands, signed, times, total
+from ..formula.arithmetic import as_fraction, is_coefficient, negative, operands, signed, times, total
 from ..formula.formula import Formula
 from ..formula.parts import Equation
 from ..table.names import unused
@@ -32,7 +32,7 @@ class Form:
     @staticmethod
     def of(formula: Formula, taken: set[str], loosen: bool = False) -> Form:
         """New names avoid those that are `taken`. To `loosen` also frees odd exponents and exact factors."""
-        constants = {part.name: part.tree for part in formula.definitions if _is_fitted(part.tree)}
+        constants = {part.name: part.tree for part in formula.definitions if is_coefficient(part.tree)}
         for own in formula.experiments.constants if formula.experiments else ():
             constants[own.name] = Number(own.values[0], own.unit, True)
         named, names = tuple(constants), dict[Node, str]()
@@ -99,13 +99,9 @@ class Form:
         return replace(self.formula, outputs=(output,), definitions=(*own, *rest))
 
 
-def _is_fitted(node: Node) -> bool:
-    return isinstance(node, Number) and node.coefficient
-
-
 def _is_free(exponent: Node, loosen: bool) -> bool:
     """Whether it is no coefficient, but was fitted or, to `loosen`, is not whole."""
-    if exponent.names or any(map(_is_fitted, walk(exponent))):
+    if exponent.names or any(map(is_coefficient, walk(exponent))):
         return False
     return (loosen and bool(float(exponent.evaluate({})) % 1)) or getattr(exponent, "error", None) is not None
 
@@ -121,7 +117,7 @@ def _is_pure(base: Node, units: Mapping[str, Unit]) -> bool:
 def _with_factor(term: Node, position: int) -> Node:
     """A term whose coefficient was exact gets one. Equal numbers are one constant, hence the `position`."""
     top = as_fraction(signed(term)[1])[0]
-    if any(map(_is_fitted, operands(top, "*"))):
+    if any(map(is_coefficient, operands(top, "*"))):
         return term
     if not term.names:
         return Number(float(term.evaluate({})), getattr(term, "unit", Unit()), True)

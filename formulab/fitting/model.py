@@ -62,6 +62,15 @@ class Model:
     def predict(self, columns: Columns) -> Array:
         return self.prototype.value(columns, self.slot_values(columns))
 
+    def on(self, data: Dataset) -> Array:
+        """The prediction at each row, also where the model reads no column."""
+        return np.broadcast_to(self.predict(data.columns), len(data))
+
+    def columns_read(self, data: Dataset) -> set[str]:
+        """Those of its terms and of its prototype."""
+        names = {name for term in self.terms for name in term.descriptor.names}
+        return names | (self.prototype.program.inputs.keys() & data.columns.keys())
+
     def error(self, data: Dataset, loss: Loss) -> float:
         unit = data.target.unit
         return loss.error(data, unit.absolute.convert(self.predict(data.columns), unit))

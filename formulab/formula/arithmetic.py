@@ -21,6 +21,11 @@ def operands(node: Node, function: str) -> tuple[Node, ...]:
     return (node,)
 
 
+def is_coefficient(node: Node) -> bool:
+    """Whether it is a number that a fit may move."""
+    return isinstance(node, Number) and node.coefficient
+
+
 def total(*terms: Node) -> Node:
     flat = tuple(part for term in terms for part in operands(term, "+"))
     return call("+", *flat) if len(flat) > 1 else flat[0] if flat else Number(0.0)

@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import betaln
 
 from descriptors.arrays import Array
-from descriptors.tree import ONE
 
 from ..dataset import Dataset
 from ..fitting.fit import refit
@@ -79,7 +78,7 @@ class Noise:
     def settled(self, data: Dataset, model: Model) -> Model:
         """The model refitted in turn with the weights that it gives itself."""
         for _ in range(_ROUNDS):
-            rows = self.weighed(data, _predicted(model, data))
+            rows = self.weighed(data, model.on(data))
             model = refit(rows, model, self.loss) or model
             if rows is data:
                 break
@@ -119,13 +118,12 @@ def likeliest(data: Dataset, model: Model, kinds: list[Noise], with_pilot: bool)
 
     A search under the wrong noise may miss the form altogether, so a plain fit of the logarithm can stand in.
     """
-    found = [Reading(kind, _predicted(kind.settled(data, model), data)) for kind in kinds]
+    found = [Reading(kind, kind.settled(data, model).on(data)) for kind in kinds]
     numbers = [model.numbers] * len(found)
     for pilot, count in _pilots(data) if with_pilot else ():
         found += [Reading(kind, pilot) for kind in kinds if kind.loss.is_relative or kind.floor]
         numbers += [count] * (len(found) - len(numbers))
-    names = {name for term in model.terms if term.descriptor != ONE for name in term.descriptor.names}
-    names |= model.prototype.program.inputs.keys() & data.columns.keys()
+    names = model.columns_read(data)
     surprises = [
         kind.surprise(data, predicted) + count * math.log(len(data)) / 2
         for (kind, predicted), count in zip(found, numbers, strict=True)
@@ -152,10 +150,6 @@ def kinds(data: Dataset, is_heavy: bool, may_vary: bool) -> Iterator[Noise]:
     yield from sizes
     if may_vary and not is_heavy:
         yield from (replace(kind, is_heavy=True) for kind in sizes[:2])
-
-
-def _predicted(model: Model, data: Dataset) -> Array:
-    return np.broadcast_to(model.predict(data.columns), len(data))
 
 
 def _pilots(data: Dataset) -> Iterator[tuple[Array, int]]:

@@ -42,14 +42,13 @@ def doubt_of(front: Front) -> Doubt:
         return Doubt(is_exact=front.is_exact)
     if front.is_exact_throughout:
         return Doubt(dependence=1.0 if front.is_law else math.inf, is_exact=front.is_law)
-    residuals = np.sqrt(data.weights) * loss.residuals(observed(data), best.predict(data.columns))
-    names = {name for term in best.terms for name in term.descriptor.names}
-    rows = dependence(data, residuals, names | (best.prototype.program.inputs.keys() & data.columns.keys()))
+    residuals = loss.residuals(observed(data), best.on(data))
+    rows = dependence(data, np.sqrt(data.weights) * residuals, best.columns_read(data))
     beside = probes(data.columns)
     columns = {name: np.r_[values, beside[name]] for name, values in data.columns.items()}
     centre = best.predict(columns) + np.zeros(len(data) + len(next(iter(beside.values()), ())))
     # Two formulas are one form if they agree to a fraction of the noise, also beside the rows.
-    alike = TUNING.alike * np.median(np.abs(loss.residuals(observed(data), best.predict(data.columns))))
+    alike = TUNING.alike * np.median(np.abs(residuals))
     alike += (
         TUNING.alike_beyond
         * np.abs(loss.residuals(np.median(centre, keepdims=True), centre))

@@ -17,6 +17,7 @@ from descriptors.tree import ONE, Call, Name, Node, Number, call, walk
 from ...fitting.problem import LinearProblem
 from ...fitting.projection import Projection
 from ...fitting.solver import finite, row_sizes, solve_linear
+from ...formula.arithmetic import is_coefficient
 from .parts import Parts, centred_power, listed, typical
 from .sketch import Sketch, Sketchbook, fitted
 
@@ -25,22 +26,18 @@ def summands(tree: Node) -> tuple[Node, ...]:
     return tree.arguments if isinstance(tree, Call) and tree.function == "+" else (tree,)
 
 
-def _is_fitted(node: Node) -> bool:
-    return isinstance(node, Number) and node.coefficient
-
-
 def joined(function: str, *parts: Node) -> Node:
     """A sum or a product with its fitted numbers as one, which stands first."""
     numbers = [part.value for part in parts if isinstance(part, Number) and part.coefficient]
-    rest = [part for part in parts if not _is_fitted(part)]
-    kept = [part for part in parts if _is_fitted(part)]
+    rest = [part for part in parts if not is_coefficient(part)]
+    kept = [part for part in parts if is_coefficient(part)]
     merged = kept if len(kept) < 2 else [fitted(sum(numbers) if function == "+" else math.prod(numbers))]
     return call(function, *merged, *rest) if len(merged) + len(rest) > 1 else [*merged, *rest][0]
 
 
 def _times(node: Node, *factors: Node) -> Node:
     """The factors join a product that has a coefficient. Any other may be a shape, and stays whole."""
-    is_open = isinstance(node, Call) and node.function == "*" and _is_fitted(node.arguments[0])
+    is_open = isinstance(node, Call) and node.function == "*" and is_coefficient(node.arguments[0])
     return joined("*", *(node.arguments if isinstance(node, Call) and is_open else [node]), *factors)
 
 
@@ -74,7 +71,9 @@ class Edits:
         fit = book.problem(self.tree, list(constants.values()))
         self._registers = fit.tape.registers
         places = {
-            self._registers.get(id(node)): node for node in walk(self.tree) if node.names or _is_fitted(node)
+            self._registers.get(id(node)): node
+            for node in walk(self.tree)
+            if node.names or is_coefficient(node)
         }
         self.places = [node for register, node in places.items() if register is not None]
         registers = [self._registers[id(node)] for node in self.places]
