@@ -16,6 +16,7 @@ from .estimator import FormulaRegressor as FormulaRegressor
 from .fitting.prototype import Prototype as Prototype
 from .formula.formula import Formula as Formula
 from .report.page import Page as Page
+from .suggestion.choice import suggest as suggest
 from .table.match import match_columns as match_columns
 from .table.notices import TableWarning as TableWarning
 from .table.prepare import describe_columns as describe_columns

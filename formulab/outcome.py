@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from descriptors.arrays import Array
@@ -13,11 +13,13 @@ from .fitting.finish import to_formula
 from .fitting.loss import Loss
 from .fitting.model import Model, Models, each
 from .fitting.numbers import given_numbers
+from .fitting.sampling import sample
 from .formula.formula import Formula
 from .judging.noise import Noise
 from .judging.rivals import Doubt
 from .requirements.digits import meeting, within_bounds
 from .requirements.rules import Rules
+from .tuning import TUNING
 
 # Called with the name of a step and the share of it that is done.
 Progress: TypeAlias = Callable[[str, float], None]
@@ -59,6 +61,11 @@ class Selection:
     def formula(self, models: Models) -> Formula:
         """One of the models, as it is printed."""
         return printed(models, self.rows, self.noise.loss, self.rules)
+
+    def rivals(self) -> list[tuple[float, Formula]]:
+        """Each other form with its weight."""
+        few = replace(self, rows=sample(self.rows, TUNING.search_rows)) if self.doubt.rivals else self
+        return [(round(weight, 4), few.formula(model)) for weight, model in self.doubt.rivals]
 
 
 def printed(models: Models, rows: Dataset, loss: Loss, rules: Sequence[Rules]) -> Formula:

@@ -12,6 +12,8 @@ from .imfp import imfp
 from .predict import predict
 from .refit import refit
 from .show import show
+from .suggest import suggest
+from .tables import with_reading
 
 app = typer.Typer(
     add_completion=False,
@@ -20,8 +22,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (discover, predict, refit, show, imfp):
-    app.command()(reporting(command))
+for command in (discover, predict, refit, suggest, show, imfp):
+    app.command()(reporting(with_reading(command)))
 
 
 def _print_version(wanted: bool) -> None:

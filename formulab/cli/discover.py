@@ -14,21 +14,8 @@ import typer
 
 from ..errors import FormulabError
 from .console import progress_bar, say
-from .options import (
-    ColumnNames,
-    Decimal,
-    Dimensions,
-    Encoding,
-    Sheet,
-    Skip,
-    Symbols,
-    Units,
-    is_model,
-    load_model,
-    option,
-    pairs,
-    read,
-)
+from .options import Symbols, is_model, load_model, option, pairs
+from .tables import Reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -115,13 +102,8 @@ def discover(
     ),
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of the summary.")] = False,
     symbol: Symbols = None,
-    unit: Units = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    skip: Skip = 0,
-    names: ColumnNames = None,
-    dimension: Dimensions = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Find a formula for a column, validate it, and write formula.json and report.html."""
     start = time.monotonic()
@@ -155,17 +137,7 @@ def discover(
         raise FormulabError("give a table and its --target, or try: formulab discover --example imfp")
     else:
         with run.noting_warnings() as notes:
-            rows = read(
-                table,
-                unit=unit,
-                sheet=sheet,
-                decimal=decimal,
-                encoding=encoding,
-                skip=skip,
-                names=names,
-                dimension=dimension,
-                ignore=unused,
-            )
+            rows = reading.table(table, ignore=unused)
     _describe(rows, unused)
     if seconds is not None:
         left = seconds - (time.monotonic() - start) - _REPORT_TIME
@@ -231,7 +203,9 @@ def _command(context: typer.Context) -> str:
 
 
 def _print(found: Discovery, saved: Saved, as_json: bool) -> None:
-    lines = [f"Wrote {saved.formula}, {saved.report}, and each size's formula in {saved.sizes}"]
+    lines = [
+        f"Wrote {saved.formula}, {saved.report}, {saved.figures}, and each size's formula in {saved.sizes}"
+    ]
     if saved.earlier:
         lines.append(f"The earlier result is kept in {saved.earlier}")
     if not as_json:

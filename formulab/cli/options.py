@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,8 +11,6 @@ import typer
 from ..errors import FormulabError, ModelFileError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ..formula.formula import Formula
 
 
@@ -23,21 +20,6 @@ def option(name: str, metavar: str, text: str) -> Any:
 
 Model = Annotated[
     str, typer.Argument(metavar="MODEL", help="A saved formula, or a built-in name such as tpp-lasso-s.")
-]
-Units = Annotated[list[str] | None, option("--unit", "NAME=UNIT", "A column's unit, if its header lacks it.")]
-Sheet = Annotated[
-    str | None, option("--sheet", "NAME", "A workbook's sheet. Default: the first with a table.")
-]
-Decimal = Annotated[
-    str | None, option("--decimal", "MARK", "'.' or ',', if numbers could be read both ways.")
-]
-Encoding = Annotated[
-    str | None, option("--encoding", "NAME", "Of a text file, if its letters come out wrong.")
-]
-Skip = Annotated[int, option("--skip", "N", "Leave out the first N lines of the file.")]
-ColumnNames = Annotated[str | None, option("--names", "A,B", "The columns' names, as in 't [s],x [m]'.")]
-Dimensions = Annotated[
-    list[str] | None, option("--dimension", "NAME", "A unit that is a dimension of your own. Repeatable.")
 ]
 Symbols = Annotated[
     list[str] | None, option("--symbol", "NAME=LATEX", r"A column's symbol, as in 'gap=E_g'.")
@@ -53,35 +35,6 @@ def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
             raise FormulabError(f"{flag} takes NAME=VALUE, not {text!r}")
         found[name.strip()] = value.strip()
     return found
-
-
-def read(
-    path: Path,
-    *,
-    unit: list[str] | None,
-    sheet: str | None,
-    decimal: str | None,
-    encoding: str | None,
-    skip: int,
-    names: str | None,
-    dimension: list[str] | None,
-    **more: Any,
-) -> pd.DataFrame:
-    """The table, read as the options say. `more` goes to `read_table` as it is."""
-    from ..table.read import read_table
-
-    return read_table(
-        path,
-        units=pairs(unit, "--unit"),
-        sheet=sheet,
-        decimal=decimal,
-        encoding=encoding,
-        skip=skip,
-        # A comma in brackets, as in `f(x,y)`, is a part of the name.
-        names=None if names is None else re.split(r",(?![^(\[]*[)\]])", names),
-        dimensions=dimension or (),
-        **more,
-    )
 
 
 def is_model(text: str) -> bool:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import sys
 import warnings
 from collections import defaultdict
 from pathlib import Path
@@ -12,19 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .console import say
-from .options import (
-    ColumnNames,
-    Decimal,
-    Dimensions,
-    Encoding,
-    Model,
-    Sheet,
-    Skip,
-    Units,
-    load_model,
-    option,
-    read,
-)
+from .options import Model, load_model, option
+from .tables import Reading, print_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,38 +31,15 @@ def predict(
     model: Model,
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="Has the formula's inputs, in any units.")],
     level: Annotated[float, option("--level", "P", "Of the prediction intervals. Default: 0.9.")] = 0.9,
-    unit: Units = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    skip: Skip = 0,
-    names: ColumnNames = None,
-    dimension: Dimensions = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Print a table as CSV, with a formula's prediction in the last column."""
-    from descriptors.units import DIMENSIONLESS
-
     from ..table.names import unused
     from ..table.notices import TableWarning
 
     formula = load_model(model)
-    needed = {column.name: column.unit for column in formula.inputs}
-    if (experiments := formula.experiments) and experiments.unit.powers:
-        needed[experiments.column] = experiments.unit
-    chemical = [formula.composition] if formula.composition else []
-    rows = read(
-        table,
-        unit=unit,
-        sheet=sheet,
-        decimal=decimal,
-        encoding=encoding,
-        skip=skip,
-        names=names,
-        dimension=[*(dimension or ()), *_own_dimensions(formula)],
-        only=needed | dict.fromkeys(chemical, DIMENSIONLESS),
-        ignore=chemical,
-        keep_rows=True,
-    )
+    rows = reading.inputs_of(formula, table)
     problems = formula.check(rows)
     with warnings.catch_warnings():
         # What there is to say of the table has been said, or is among the problems.
@@ -85,25 +49,12 @@ def predict(
         # The table may be an earlier output, whose columns are the user's to keep.
         rows = rows.rename(columns={header: unused(f"earlier {header}", set(rows.columns))})
         rows[header] = values
-    _as_text(rows).to_csv(sys.stdout, index=False, float_format=_digits, lineterminator="\n")
+    print_csv(rows)
     for kind, trouble in _TROUBLES.items():
         if found := [problem for problem in problems if problem.kind == kind]:
             count, first = len({problem.row for problem in found}), found[0]
             example = f"Data row {first.row + 1}: {first.message}"
             say(f"Warning: {count:,} of {len(rows):,} rows {trouble}. {example}")
-
-
-def _own_dimensions(formula: Formula) -> list[str]:
-    """Those that were declared when the formula was found, so that they need not be again."""
-    from descriptors.symbols import OWN
-
-    symbols = [symbol for column in formula.inputs for symbol, _ in column.unit.powers]
-    return [own[1] for own in map(OWN.fullmatch, symbols) if own]
-
-
-def _digits(number: float) -> str:
-    """Digits that read back as the same number."""
-    return repr(float(number)).removesuffix(".0")
 
 
 def _remarks(problems: list[Problem], rows: pd.DataFrame) -> list[str]:
@@ -130,25 +81,3 @@ def _predictions(formula: Formula, rows: pd.DataFrame, level: float) -> dict[str
         for kind, values in kinds.items()
         for output, column in zip(formula.outputs, values.reshape(len(rows), -1).T, strict=True)
     }
-
-
-def _as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """A spreadsheet runs a cell that opens as a formula does, unless an apostrophe comes first."""
-    import pandas as pd
-
-    from ..table.numbers import is_number
-
-    def guarded(cell: object) -> object:
-        runs = isinstance(cell, str) and len(cell) > 1 and cell.lstrip().startswith(("=", "+", "-", "@"))
-        if isinstance(cell, float):
-            return None if math.isnan(cell) else _digits(cell)
-        return f"'{cell}" if runs and not is_number(str(cell)) else cell
-
-    texts = {
-        header: pd.Series(map(guarded, cells), dtype=object)
-        for header, cells in table.items()
-        if cells.dtype.kind not in "biuf"
-    }
-    for header, cells in texts.items():
-        table[header] = cells
-    return table.rename(columns=guarded)

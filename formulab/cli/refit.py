@@ -8,19 +8,8 @@ from typing import Annotated
 import typer
 
 from .console import say
-from .options import (
-    ColumnNames,
-    Decimal,
-    Dimensions,
-    Encoding,
-    Model,
-    Sheet,
-    Skip,
-    Units,
-    load_model,
-    option,
-    read,
-)
+from .options import Model, load_model, option
+from .tables import Reading
 
 
 def refit(
@@ -31,21 +20,15 @@ def refit(
     ),
     sigma: Annotated[str | None, option("--sigma", "NAME", "The target's standard deviations.")] = None,
     loss: Annotated[str | None, option("--loss", "absolute|relative", "Default: as it was found.")] = None,
-    unit: Units = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    skip: Skip = 0,
-    names: ColumnNames = None,
-    dimension: Dimensions = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Fit a formula's constants to another table, or to a new experiment."""
     from ..discovery import refit as refitting
 
     formula = load_model(model)
     labels = [formula.experiments.column] if formula.experiments else []
-    options = {"sheet": sheet, "decimal": decimal, "encoding": encoding, "names": names}
-    rows = read(table, unit=unit, skip=skip, dimension=dimension, ignore=labels, **options)
+    rows = reading.table(table, ignore=labels)
     new = refitting.refit(formula, rows, loss=loss, sigma=sigma)
     typer.echo(new.text())
     new.save(out)

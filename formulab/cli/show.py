@@ -29,8 +29,7 @@ def show(
     document: Annotated[bool, typer.Option("--document", help="With latex: a whole document.")] = False,
 ) -> None:
     """Print a formula as text, LaTeX, Python, C or for Excel."""
-    from ..formula.excel import cell_units, default_cells
-    from ..table.headers import join_header
+    from ..formula.excel import cell_key
     from ..table.names import find_name
 
     if (symbol or document) and form is not Format.latex:
@@ -42,11 +41,8 @@ def show(
         typer.echo(formula.latex(symbols, document=document))
         return
     typer.echo(getattr(formula, form.value)())
-    if form is Format.excel and (units := cell_units(formula)):
-        cells = default_cells(formula).items()
-        say("It reads " + ", ".join(f"{join_header(name, units[name])} from {cell}" for name, cell in cells))
-        for name, meaning in formula.meanings.items():
-            say(f"{name} is {meaning}")
+    if form is Format.excel and (key := cell_key(formula)):
+        say(key)
     if form is Format.text:
         for remark in filter(None, (formula.source and f"Source: {formula.source}", formula.notes)):
             say(remark)

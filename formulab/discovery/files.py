@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import FormulabError
+from ..report.page import CREATOR, Page
 
 if TYPE_CHECKING:
     from ..validation.findings import Findings
 
-FORMULA, REPORT, SIZES = "formula.json", "report.html", "sizes"
+FORMULA, REPORT, SIZES, FIGURES = "formula.json", "report.html", "sizes", "figures"
 # It is deleted after a complete run, so no folder of the user's may have this name.
 CHECKPOINT = ".formulab-checkpoint"
 _DRAFT = "report.part"
@@ -28,6 +29,7 @@ class Saved(NamedTuple):
     report: Path
     sizes: Path
     earlier: Path | None
+    figures: Path
 
 
 def check_writable(folder: Path) -> None:
@@ -38,7 +40,7 @@ def check_writable(folder: Path) -> None:
             Path(trial, folder.name).mkdir(exist_ok=True)
 
 
-def save(discovery: Findings, report: Callable[[], str], folder: str | os.PathLike[str]) -> Saved:
+def save(discovery: Findings, report: Callable[[], Page], folder: str | os.PathLike[str]) -> Saved:
     """The result is written beside an earlier one, and takes its place only once it is whole."""
     folder = Path(folder)
     with _writing(folder):
@@ -52,17 +54,21 @@ def save(discovery: Findings, report: Callable[[], str], folder: str | os.PathLi
         if kept := _salvage(stage, folder):
             error.add_note(f"The new formula is kept as {kept}")
         raise
-    return Saved(folder / FORMULA, folder / REPORT, folder / SIZES, earlier)
+    return Saved(folder / FORMULA, folder / REPORT, folder / SIZES, earlier, folder / FIGURES)
 
 
-def _write(discovery: Findings, report: Callable[[], str], stage: Path) -> None:
+def _write(discovery: Findings, report: Callable[[], Page], stage: Path) -> None:
     """The most precious comes first, in case the disk fills up."""
     discovery.formula.save(stage / FORMULA)
     for count, size in discovery.sizes.items():
         size.formula.save(stage / SIZES / f"{count}.json")
-    draft = stage / _DRAFT
-    draft.write_text(report(), encoding="utf-8")
+    draft, page = stage / _DRAFT, report()
+    page.save(draft)
     draft.replace(stage / REPORT)
+    (stage / FIGURES).mkdir()
+    for name, picture in page.pictures.items():
+        draft.write_bytes(picture)
+        draft.replace(stage / FIGURES / f"{name}.svg")
 
 
 def _publish(stage: Path, folder: Path) -> Path | None:
@@ -70,17 +76,19 @@ def _publish(stage: Path, folder: Path) -> Path | None:
     earlier = None
     with ExitStack() as undo:
 
-        def move(source: Path, destination: Path) -> None:
-            for name in _parts(source):
+        def move(source: Path, destination: Path, names: list[str]) -> None:
+            for name in names:
+                (destination / name).parent.mkdir(exist_ok=True)
                 (source / name).rename(destination / name)
                 undo.callback((destination / name).rename, source / name)
 
-        if _parts(folder):
+        new = _parts(stage)
+        if old := list(dict.fromkeys([*_parts(folder), *(n for n in new if os.path.lexists(folder / n))])):
             earlier = _new_folder(folder, "earlier")
-            undo.callback(earlier.rmdir)
-            move(folder, earlier)
-        move(stage, folder)
-        stage.rmdir()
+            undo.callback(_remove_empty, earlier)
+            move(folder, earlier, old)
+        move(stage, folder, new)
+        _remove_empty(stage)
         undo.pop_all()
     return earlier
 
@@ -98,7 +106,16 @@ def _salvage(stage: Path, folder: Path) -> Path | None:
 
 
 def _parts(folder: Path) -> list[str]:
-    return [name for name in (SIZES, REPORT, FORMULA) if os.path.lexists(folder / name)]
+    """Users keep folders named `figures` too, so only our own files in it are part of a result."""
+    pictures = [path for path in sorted((folder / FIGURES).glob("*.svg")) if path.is_file()]
+    ours = [f"{FIGURES}/{path.name}" for path in pictures if CREATOR.encode() in path.read_bytes()]
+    return [*ours, *(name for name in (SIZES, REPORT, FORMULA) if os.path.lexists(folder / name))]
+
+
+def _remove_empty(folder: Path) -> None:
+    with suppress(FileNotFoundError):
+        (folder / FIGURES).rmdir()
+    folder.rmdir()
 
 
 def _new_folder(parent: Path, stem: str) -> Path:

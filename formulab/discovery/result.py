@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..formula.symbolic import term_text
+from ..report import paper
 from ..report.facts import rival_texts, shape_names
+from ..report.page import Page
+from ..report.worst import worst_rows
 from ..validation.constants import Constant
 from ..validation.findings import Findings
 from ..validation.scores import Score
@@ -21,13 +24,24 @@ class Discovery(Findings):
 
     def report(self) -> str:
         """The text of report.html."""
-        from ..report.document import report_page
+        return self._page().html()
 
-        return report_page(self).html()
+    def latex(self) -> str:
+        """For a paper: the formula with symbols for its constants, and a table of their values."""
+        return paper.equation_and_table(self)
+
+    def methods(self) -> str:
+        """For a paper: how the formula was found and tested, and what to cite."""
+        return paper.methods(self)
 
     def save(self, folder: str | os.PathLike[str]) -> Saved:
-        """Writes formula.json, report.html and sizes/. An earlier result moves to a folder beside them."""
-        return save(self, self.report, folder)
+        """Writes formula.json, report.html, figures/ and sizes/. An earlier result moves aside."""
+        return save(self, self._page, folder)
+
+    def _page(self) -> Page:
+        from ..report.document import report_page
+
+        return report_page(self)
 
     def to_dict(self) -> dict[str, Any]:
         """What `formulab discover --json` prints."""
@@ -46,6 +60,8 @@ class Discovery(Findings):
             "derived": list(map(_constant, self.derived)),
             "chi2": None if self.chi2 is None else _finite(self.chi2),
             "dof": self.dof,
+            "r2": {kind.replace("-", ""): _finite(value) for kind, value in self.r2.items()},
+            "worst_rows": [row._asdict() for row in worst_rows(self)],
             "noise": self.noise.name,
             "misprints": self.misprints and {**self.misprints._asdict(), "rows": list(self.misprints.rows)},
             "candidates": self.candidates,

@@ -139,9 +139,9 @@ def _finished(found: Discovery, notes: Sequence[str]) -> Discovery:
     """With what only the reading of the table knows."""
     data = found.data
     sizes = {n: size._replace(formula=with_sources(size.formula, data)) for n, size in found.sizes.items()}
-    return replace(
-        found, formula=with_sources(found.formula, data), sizes=sizes, notes=(*found.notes, *notes)
-    )
+    rivals = tuple((weight, with_sources(one, data)) for weight, one in found.rivals)
+    formula = with_sources(found.formula, data)
+    return replace(found, formula=formula, rivals=rivals, sizes=sizes, notes=(*found.notes, *notes))
 
 
 @contextmanager

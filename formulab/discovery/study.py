@@ -19,7 +19,6 @@ from ..dataset import Dataset
 from ..errors import FormulabError
 from ..experiments.choice import select
 from ..fitting.model import each
-from ..fitting.sampling import sample
 from ..formula.formula import Formula
 from ..formula.lettering import assign_symbols
 from ..formula.parts import Rival
@@ -30,9 +29,8 @@ from ..parallel.workers import Workers, noting_ctrl_c
 from ..search import is_vast
 from ..settings import Settings
 from ..table.names import listing
-from ..tuning import TUNING
 from ..validation.budget import Budget
-from ..validation.calibration import with_covariance, with_intervals
+from ..validation.calibration import with_covariance, with_intervals, with_survey
 from ..validation.constants import Estimates, goodness_of_fit
 from ..validation.derived import check_derivations, derived
 from ..validation.findings import Size
@@ -103,7 +101,12 @@ def study(
         for number, formula in formulas.items()
     }
     doubt = final.doubt if count == final.size else Doubt()
-    shown = replace(formulas[count], rivals=_rivals(final, doubt))
+    rivals = [(weight, replace(one, symbols=tuple(symbols.items()))) for weight, one in final.rivals()]
+    rivals *= count == final.size
+    # A form with constants for each experiment is no single tree.
+    plain = [(weight, one) for weight, one in rivals if not one.experiments]
+    trees = [Rival(weight, inline(one.outputs[0].tree, one.defined)) for weight, one in plain]
+    shown = replace(formulas[count], rivals=tuple(trees))
     formula, train, heldout = _scored(shown, data, settings, final, validation.score if validation else None)
     misprints = Misprints.of(final.misprints, data, loss, train, heldout)
     notes = [*final.notes, *found.notes, *_cautions(data, count, train, validation, comparisons)]
@@ -114,6 +117,7 @@ def study(
     notes += [*failures, *(goodness.cautions() if goodness else ())]
     if size is not None and picked != size:
         notes.append(f"The search gave no formula of {size} terms; this one has {picked}.")
+    terms = summarise_terms(best, data, validation.terms if validation else ())
     return Discovery(
         data=data,
         settings=settings,
@@ -121,15 +125,17 @@ def study(
         size=count,
         train=train,
         sizes=sizes,
-        terms=summarise_terms(best, data, validation.terms if validation else ()),
+        terms=terms,
         validation=validation,
         comparisons=comparisons,
         candidates=found.final.candidates,
         interrupted=found.interrupted,
         seconds=time.monotonic() - start,
-        verdict=verdict_on(formula, doubt, validation, settings.is_curve_fit),
+        verdict=verdict_on(formula, doubt, validation, terms, settings.is_curve_fit),
         noise=final.noise,
         misprints=misprints,
+        symbolic=estimates.symbolic,
+        rivals=tuple(rivals),
         constants=estimates.listed(),
         derived=quantities,
         goodness=goodness,
@@ -195,14 +201,6 @@ def _refusal(future: Future[Any]) -> str:
     return str(error) if isinstance(error, FormulabError) else ""
 
 
-def _rivals(final: Selection, doubt: Doubt) -> tuple[Rival, ...]:
-    few = replace(final, rows=sample(final.rows, TUNING.search_rows)) if doubt.rivals else final
-    formulas = ((weight, few.formula(model)) for weight, model in doubt.rivals)
-    return tuple(
-        Rival(round(weight, 4), inline(one.outputs[0].tree, one.defined)) for weight, one in formulas
-    )
-
-
 def _kept(data: Dataset, final: Selection) -> Array:
     return np.setdiff1d(np.arange(len(data)), final.misprints)
 
@@ -221,7 +219,7 @@ def _scored(
             formula = with_intervals(formula, data.take(kept), predicted[:, kept], final.noise)
             if len(data.targets) == 1:
                 formula = with_covariance(formula, final.rows, final.doubt.dependence, settings.is_curve_fit)
-    return Size(formula, train, heldout)
+    return Size(with_survey(formula, data, train.predicted, final.noise), train, heldout)
 
 
 def _cautions(

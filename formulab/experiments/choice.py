@@ -42,6 +42,15 @@ class FamilySelection(Selection):
     """`best` only stands for the form of `family`."""
 
     family: Formula
+    contest: Contest
+    # The forms that come close, with their odds against the best.
+    close: tuple[tuple[float, Ranked], ...]
+
+    @np.errstate(all="ignore")
+    def rivals(self) -> list[tuple[float, Formula]]:
+        total = 1 + sum(odds for odds, _ in self.close)
+        fits = [(odds, _on_all_rows(self.contest, one, one.solution.own)[:2]) for odds, one in self.close]
+        return [(round(odds / total, 4), written(*fit)) for odds, fit in fits if fit[1].cost < math.inf]
 
     def formula(self, models: Models) -> Formula:
         return self.family
@@ -108,6 +117,8 @@ def _of_experiments(
         notes=(f"Other forms fit the experiments about as well: {others}.",) * bool(close)
         + ("The requirements were checked on a grid, for each experiment.",) * bool(settings.require),
         family=formula,
+        contest=contest,
+        close=tuple((math.exp((best.score - one.score) / TUNING.temperature), one) for one in close),
     )
 
 

@@ -7,7 +7,7 @@ carries a serial number in their place.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -16,7 +16,7 @@ import numpy as np
 from descriptors.arrays import Array
 from descriptors.tree import Call, Name, Node, Number, call, inline, map_leaves, walk
 
-from ..formula.arithmetic import operands, total
+from ..formula.arithmetic import negative, operands, total
 from ..formula.formula import Formula
 from .inner import InnerNumbers, is_fitted
 from .model import Model
@@ -108,6 +108,18 @@ class Lifted:
         outputs = [map_leaves(output.tree, self._lift) for output in formula.outputs]
         definitions = dict(self._definitions(formula))
         self.outputs = [inline(tree, definitions) for tree in outputs]
+
+    def renamed(self, formula: Formula, names: Mapping[str, Node]) -> Formula:
+        """The same `formula`, with a tree from `names` in the place of each of `numbers`."""
+
+        def renamed(number: Number) -> Node:
+            key = self._names.get(unsigned(number))
+            return (
+                number if key is None else names[key] if self.numbers[key] == number else negative(names[key])
+            )
+
+        kept = tuple(part for part in formula.definitions if part.name not in self.numbers)
+        return map_numbers(replace(formula, definitions=kept), renamed)
 
     def _definitions(self, formula: Formula) -> Iterator[tuple[str, Node]]:
         for name, tree in formula.defined.items():

@@ -85,6 +85,15 @@ def signed(node: Node) -> tuple[bool, Node]:
     return False, node
 
 
+def replaced(node: Node, part: Node, other: Node) -> Node:
+    """`node` with `other` wherever it has `part`."""
+    if node == part:
+        return other
+    return (
+        node.on(*(replaced(one, part, other) for one in node.arguments)) if isinstance(node, Call) else node
+    )
+
+
 def check_size(equations: Mapping[str, Node]) -> None:
     """Refuses circular definitions, and trees past the limits once their definitions are written out."""
     parts = 0

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from descriptors.arrays import Array, Columns
-from descriptors.tree import Node, Number, inline, map_leaves, names
+from descriptors.tree import Node, Number, inline, map_leaves, names, walk
 
 from .intervals import NORMAL_90
 from .parts import Equations
@@ -18,18 +19,28 @@ _STEP = 1e-7
 
 def constants(formula: Equations) -> list[Number]:
     """The fitted numbers, each once, in the order of the covariance."""
-    return [number for number in dict.fromkeys(formula.coefficients) if number.value]
+    return _distinct(formula.coefficients)
+
+
+def _distinct(parts: Iterable[Node]) -> list[Number]:
+    return [
+        part for part in dict.fromkeys(parts) if isinstance(part, Number) and part.coefficient and part.value
+    ]
 
 
 def slopes(formula: Equations, columns: Columns, shape: tuple[int, ...]) -> Array:
     """The derivative of the output in each constant: constants x shape."""
-    tree = inline(formula.outputs[0].tree, formula.defined)
+    return slopes_of(inline(formula.outputs[0].tree, formula.defined), columns, shape, constants(formula))
+
+
+def slopes_of(tree: Node, columns: Columns, shape: tuple[int, ...], numbers: Sequence[Number] = ()) -> Array:
+    """The same for any tree, in the given `numbers` or else in all that are fitted."""
+    numbers = numbers or _distinct(walk(tree))
 
     def moved(number: Number) -> Node:
         other = replace(number, value=number.value * (1 + _STEP))
         return map_leaves(tree, lambda leaf: other if leaf == number else leaf)
 
-    numbers = constants(formula)
     values = Program([tree, *map(moved, numbers)], {}).tabulate(columns, shape)
     steps = np.reshape([_STEP * number.value for number in numbers], (-1, *[1] * len(shape)))
     return np.nan_to_num((values[1:] - values[0]) / steps)

@@ -58,6 +58,14 @@ def cell_units(formula: Equations) -> dict[str, Unit]:
     )
 
 
+def cell_key(formula: Equations) -> str:
+    """Which column goes in which of the default cells, and in which unit."""
+    units, cells = cell_units(formula), default_cells(formula).items()
+    read = ", ".join(f"{join_header(name, units[name])} from {cell}" for name, cell in cells)
+    meanings = (f"{name} is {meaning}" for name, meaning in formula.meanings.items())
+    return "; ".join([f"It reads {read}", *meanings]) if read else ""
+
+
 def _literal(label: object) -> str:
     if not isinstance(label, str):
         return str(label).upper()

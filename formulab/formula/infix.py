@@ -42,7 +42,7 @@ class Printer:
     shows_units = True
 
     def __init__(self, symbols: Mapping[str, str] | None = None) -> None:
-        self.symbols = symbols or {}
+        self.symbols = {} if symbols is None else symbols
 
     def __call__(self, node: Node) -> str:
         return self.visit(node)[0]

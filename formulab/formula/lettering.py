@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain, count
 
 from ..errors import FormulabError
 
@@ -65,14 +66,25 @@ def _letter(word: str) -> str | None:
 
 
 def _typeset(name: str, unicode: bool) -> str | None:
-    """`rho` as a Greek letter; `r_A`, `x2` and `Eg` with a subscript; anything else as upright text."""
+    """`rho` as a Greek letter; `r_A`, `rp_A`, `x2` and `Eg` with a subscript; all else as upright text."""
     if letter := _letter(name):
         return letter
     for pattern in (r"([^\W_]+)_(\w+)", r"([^\W\d_]+)(\d+)", r"([A-Z])([a-z])"):
-        parts = re.fullmatch(pattern, name)
-        if parts and (base := _letter(parts[1])) and (below := as_text(parts[2].replace("_", ","), unicode)):
+        if not (parts := re.fullmatch(pattern, name)):
+            continue
+        is_abbreviation = "_" in name and len(parts[1]) <= 3 and len(parts[2]) <= 2
+        base = _letter(parts[1]) or (is_abbreviation and as_text(parts[1], unicode))
+        if base and (below := as_text(parts[2].replace("_", ","), unicode)):
             return f"{base}_{{{_letter(parts[2]) if parts[2] in _GREEK.values() else below}}}"
     return as_text(name, unicode)
+
+
+def free_symbol(name: str, letter: str, taken: Collection[str]) -> str:
+    """The symbol that ends `name`, as in `yield strength σ_y`; or else `letter`, with a number."""
+    last = _typeset(name.rpartition(" ")[2], unicode=False) or ""
+    own = [last] * bool(re.match(r"(?!\\mathrm)(\\|\w_)", last) and len(last) < 30)
+    numbered = (_typeset(f"{letter}{number}", unicode=False) or "" for number in count(1))
+    return next(symbol for symbol in chain(own, ["y"] * (letter == "y"), numbered) if symbol not in taken)
 
 
 def _checked(name: str, symbol: str) -> str:
@@ -107,6 +119,5 @@ def assign_symbols(
         )
         stand_ins += [name] * (not symbols[name])
     for name in stand_ins:
-        free = (_typeset(f"x{number}", unicode) for number in range(1, len(names) + 2))
-        symbols[name] = next(symbol for symbol in free if symbol and symbol not in symbols.values())
+        symbols[name] = free_symbol(name, "x", symbols.values())
     return symbols, stand_ins

@@ -12,6 +12,7 @@ from descriptors.units import DIMENSIONLESS, Unit
 from ..chemistry.properties import PROPERTIES
 from .intervals import Calibration
 from .program import Program
+from .survey import Survey
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ class Equations:
         rivals: What their weights leave of one is this formula's own weight.
         composition: The name of a column of chemical formulas.
         properties: The inputs that are computed from it, each with its key in `PROPERTIES`.
+        survey: What `suggest` needs to know of the rows.
     """
 
     outputs: tuple[Equation, ...]
@@ -109,6 +111,7 @@ class Equations:
     experiments: Experiments | None = None
     composition: str = ""
     properties: tuple[tuple[str, str], ...] = ()
+    survey: Survey | None = None
 
     @property
     def name(self) -> str:

@@ -22,6 +22,7 @@ from .doubt import constants
 from .intervals import Calibration
 from .parts import Equation, Equations, Experiments, Input, OwnConstant, Rival, TermRange
 from .program import check_trees
+from .survey import Axis, Survey
 from .text import formula_text
 
 FORMAT, VERSION = "formulab formula", 2
@@ -81,6 +82,21 @@ class _Composition(Struct):
     properties: Annotated[dict[str, str], Meta(min_length=1)]
 
 
+class _Axis(Struct):
+    name: str
+    unit: _Powers
+    low: float
+    high: float
+    counts: list[Annotated[int, Meta(ge=0, le=10**12)]]
+    logarithmic: bool
+    whole: bool
+
+
+class _Survey(Struct):
+    axes: list[_Axis]
+    noise: list[Calibration]
+
+
 class _File(Struct):
     source: str
     notes: str
@@ -97,6 +113,7 @@ class _File(Struct):
     rivals: list[_Rival] = []
     experiments: _Experiments | UnsetType = UNSET
     composition: _Composition | UnsetType = UNSET
+    survey: _Survey | UnsetType = UNSET
 
 
 def encode(formula: Equations) -> str:
@@ -119,6 +136,7 @@ def encode(formula: Equations) -> str:
         [_Rival(rival.weight, _write_tree(rival.tree)) for rival in formula.rivals],
         _write_experiments(formula.experiments) if formula.experiments else UNSET,
         _Composition(formula.composition, dict(formula.properties)) if formula.properties else UNSET,
+        _write_survey(formula.survey) if formula.survey else UNSET,
     )
     head = {"format": FORMAT, "version": VERSION, "text": formula_text(formula, legend=True).split("\n")}
 
@@ -145,6 +163,27 @@ def _read_experiments(table: _Experiments) -> Experiments:
     lengths = {len(part) for constant in own for part in (constant.values, constant.errors)}
     _require(lengths <= {len(table.labels)}, "its table of constants does not match its experiments")
     return Experiments(table.column, tuple(table.labels), tuple(own), _read_unit(table.unit))
+
+
+def _write_survey(survey: Survey) -> _Survey:
+    axes = [
+        _Axis(
+            one.name, _write_unit(one.unit), one.low, one.high, list(one.counts), one.logarithmic, one.whole
+        )
+        for one in survey.axes
+    ]
+    return _Survey(axes, list(survey.noise))
+
+
+def _read_survey(survey: _Survey) -> Survey:
+    for axis in survey.axes:
+        is_range = 0 < axis.low < axis.high if axis.logarithmic else axis.low <= axis.high
+        _require(is_range and any(axis.counts), f"its survey of {axis.name!r:.40} is no range of rows")
+    axes = [
+        Axis(one.name, _read_unit(one.unit), one.low, one.high, tuple(one.counts), one.logarithmic, one.whole)
+        for one in survey.axes
+    ]
+    return Survey(tuple(axes), tuple(survey.noise))
 
 
 def _write_unit(unit: Unit) -> _Powers:
@@ -249,6 +288,7 @@ def _read(file: _File) -> Equations:
         experiments=None if file.experiments is UNSET else _read_experiments(file.experiments),
         composition=composition.column,
         properties=tuple(composition.properties.items()),
+        survey=None if file.survey is UNSET else _read_survey(file.survey),
     )
 
 
@@ -264,8 +304,13 @@ def _checked(formula: Equations) -> Equations:
     fitting = formula.label and len(classes) == max(outputs, 2) if classes else not formula.label
     _require(fitting, "its classes do not match its scores")
     _require(not formula.experiments or (outputs == 1 and not classes), "its experiments need one target")
-    _require(len(formula.calibrations) in (0, outputs), "its intervals do not match its outputs")
-    for errors in (calibration.errors for calibration in formula.calibrations):
+    noise = formula.survey.noise if formula.survey else ()
+    _require(
+        {len(formula.calibrations), len(noise)} <= {0, outputs}, "its intervals do not match its outputs"
+    )
+    surveyed = {part.name for part in (formula.survey.axes if formula.survey else formula.inputs)}
+    _require(surveyed >= {part.name for part in formula.inputs}, "its survey lacks an input")
+    for errors in (calibration.errors for calibration in (*formula.calibrations, *noise)):
         _require(errors and list(errors) == sorted(map(abs, errors)), "its held-out errors are out of order")
     widths = {len(row) for calibration in formula.calibrations for row in calibration.covariance_root}
     _require(widths <= {len(constants(formula))}, "its covariance does not match its constants")

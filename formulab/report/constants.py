@@ -22,7 +22,13 @@ def shortened(constants: Sequence[Constant], most: int) -> tuple[list[Constant],
 
 
 def value_text(constant: Constant) -> str:
-    return digits(constant.value) if math.isfinite(constant.value) else "undefined"
+    """With zeros up to the place of its error."""
+    if not math.isfinite(constant.value):
+        return "undefined"
+    text = digits(constant.value)
+    places = -math.floor(math.log10(constant.error)) if constant.error else 0
+    is_short = "e" not in text and len(text.partition(".")[2]) < places <= 9
+    return f"{constant.value:.{places}f}" if is_short else text
 
 
 def error_text(constant: Constant) -> str:

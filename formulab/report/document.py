@@ -2,98 +2,124 @@
 
 from __future__ import annotations
 
-import platform
-from collections.abc import Callable, Sequence
-from dataclasses import fields
-from importlib.metadata import version
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from markupsafe import Markup
 
-from descriptors.tree import Name
+from descriptors.tree import Node
 
 from ..errors import FormulabError
-from ..formula.symbolic import term_tree
+from ..formula.abridging import Abridged
+from ..formula.formula import Formula
+from ..formula.parts import Equation
 from ..formula.text import decision
-from ..settings import Settings
-from . import plots
+from ..suggestion.choice import suggest
+from ..table.headers import join_header
+from . import paper, plots
+from .appendix import columns_section, repeat_section
 from .canvas import MOST_POINTS
 from .constants import error_text, goodness_text, shortened, value_text
+from .curves import first_figures
+from .exports import exports
 from .facts import (
     BASELINES,
+    best_baseline,
+    cautions,
     common_equations,
     confusion,
     counted,
     findings_in_words,
     group_errors,
     interval,
+    printed_terms,
+    r2_text,
     scope,
     target_table,
+    weight_text,
 )
-from .mathml import typeset, typeset_formula, typeset_unit
-from .page import Page
+from .mathml import typeset_formula, typeset_name, typeset_unit
+from .page import Export, Page
+from .worst import worst_rows
 
 if TYPE_CHECKING:
     from ..validation.constants import Constant
     from ..validation.findings import Findings
 
-PACKAGES = ("formulab-discovery", "numpy", "scipy", "sympy", "pandas", "pint", "scikit-learn")
 MOST_TARGETS = 6
-MOST_EXPERIMENTS = 30
+SUGGESTED = 4
 
 
 def report_page(discovery: Findings) -> Page:
     names = ", ".join(target.name for target in discovery.data.targets)
     page = Page(f"A formula for {names}", scope(discovery))
-    found = _headline, _constants, _rivals, _predictions, _sizes, _terms, _groups
-    for section in (*found, _inputs, _exports, _repeat):
+    result = _verdict, _fit, _constants, _rivals, _next, _predictions, _worst, _sizes, _terms, _groups
+    for section in (*result, _paper, _exports, columns_section, repeat_section):
         section(page, discovery)
     return page
 
 
-def _headline(page: Page, discovery: Findings) -> None:
+def _verdict(page: Page, discovery: Findings) -> None:
     formula, metric, validation = discovery.formula, discovery.metric, discovery.validation
+    words = [*findings_in_words(discovery), *_beside_baseline(discovery)]
+    page.verdict(Markup(" ").join(words), discovery.verdict.kind)
+    if not validation:
+        page.note("No rows were held out, so every error here is a training error. Expect more on new rows.")
+    for note in cautions(discovery):
+        page.note(note)
     page.formula(formula)
     if formula.classes:
         page.text(f"{decision(formula)}.")
+    symbols = dict(_lettered(formula).symbols)
     named = [part for part in (*formula.outputs, *formula.inputs) if part.unit.powers]
-    if named:
-        units = [
-            Markup("{} in {}").format(_symbol(discovery, part.name), typeset_unit(part.unit))
-            for part in named
-        ]
+    if units := [
+        Markup("{} in {}").format(typeset_name(one.name, symbols), typeset_unit(one.unit)) for one in named
+    ]:
         page.text(Markup("with {}.").format(Markup(", ").join(units)))
     for name, meaning in formula.meanings.items():
-        page.text(Markup("{} is {}.").format(_symbol(discovery, name), meaning))
-    page.text(" ".join(findings_in_words(discovery)))
+        page.text(Markup("{} is {}.").format(typeset_name(name, symbols), meaning))
     errors = {"Held-out error": discovery.heldout_error, "Training error": discovery.train_error}
-    errors["Gaussian process, held out"] = discovery.baselines.get("gpr")
-    cards = [(name, metric.format(error)) for name, error in errors.items() if error is not None]
-    page.cards([*cards, ("Terms", str(discovery.size))])
-    if validation:
-        unit = "rows" if discovery.data.groups is None else "groups"
-        page.text(
-            f"The measure is the {metric.name}. For the held-out error the {unit} were split into "
-            f"{len(validation.terms)} folds, and the whole search was repeated without each of them."
-        )
-    else:
-        page.note(
-            f"No rows were held out. Expect a larger error on new rows. The measure is the {metric.name}."
-        )
-    if discovery.goodness:
-        page.text(f"The error bars weigh the rows, and {goodness_text(discovery.goodness)}.")
-    if discovery.data.grouping:
-        page.text(discovery.data.grouping)
-    if spread := interval(discovery):
-        page.text(f"For nine new rows in ten, the true value should lie within {spread} of the prediction.")
-    for note in discovery.notes:
-        page.note(note)
+    if best := best_baseline(discovery):
+        errors[f"{best[0][0].upper()}{best[0][1:]}, held out"] = best[1]
+    cards = [
+        (name, typeset_unit(metric.format(error))) for name, error in errors.items() if error is not None
+    ]
+    if r2 := r2_text(discovery):
+        value, kind = r2.split(", ")[-1].split()
+        cards.append((f"R², {kind}", Markup.escape(value)))
+    page.cards(cards)
+
+
+def _beside_baseline(discovery: Findings) -> list[str]:
+    if not (best := best_baseline(discovery)) or discovery.heldout_error is None:
+        return []
+    ours, theirs = (typeset_unit(discovery.metric.format(one)) for one in (discovery.heldout_error, best[1]))
+    return [
+        Markup("Its held-out error is {}; the best baseline, a {}, has {}.").format(ours, best[0], theirs)
+    ]
+
+
+def _fit(page: Page, discovery: Findings) -> None:
+    if discovery.formula.classes:
+        page.figures(plots.plot_scores(discovery))
+        return
+    for target in discovery.data.targets[:MOST_TARGETS]:
+        first, slices = first_figures(discovery, target.name)
+        page.figures(*[first] if first else [])
+        if slices:
+            page.text(
+                "In a slice, the other inputs are those of a typical row, and each row keeps its residual."
+                + " Dashed curves are the first rivals." * bool(discovery.formula.rivals)
+            )
+            page.figures(*slices)
 
 
 def _constants(page: Page, discovery: Findings) -> None:
     if discovery.constants:
         page.heading("Constants")
+        page.formula(discovery.symbolic, dict(_lettered(discovery.formula).symbols))
         _constants_table(page, discovery, "Constant", discovery.constants)
         noise = "the error bars" if discovery.goodness else "the residuals"
         page.text(
@@ -105,14 +131,14 @@ def _constants(page: Page, discovery: Findings) -> None:
 
 
 def _constants_table(page: Page, discovery: Findings, title: str, constants: Sequence[Constant]) -> None:
-    shown, remark = shortened(constants, MOST_EXPERIMENTS)
+    shown, remark = shortened(constants, paper.MOST_EXPERIMENTS)
     has_labels = any(one.label is not None for one in shown)
     rows = [
         [
-            _symbol(discovery, one.name),
+            typeset_name(one.name, dict(discovery.formula.symbols)),
             *["all" if one.label is None else one.label] * has_labels,
-            value_text(one),
-            error_text(one),
+            _whole(value_text(one)),
+            _whole(error_text(one)),
             typeset_unit(one.unit),
         ]
         for one in shown
@@ -123,25 +149,59 @@ def _constants_table(page: Page, discovery: Findings, title: str, constants: Seq
 
 
 def _rivals(page: Page, discovery: Findings) -> None:
-    if rivals := discovery.formula.rivals:
-        symbols = dict(discovery.formula.symbols)
+    if discovery.rivals:
         page.heading("Rival forms")
-        page.text(
-            f"These fit about as well. The formula above has the weight {discovery.formula.weight:.0%}."
-        )
-        page.table(["Weight", "Form"], [[f"{one.weight:.0%}", typeset(one.tree, symbols)] for one in rivals])
+        left = 1 - sum(weight for weight, _ in discovery.rivals)
+        page.text(f"These come next. The formula above has the weight {weight_text(left)}.")
+    for at, (weight, formula) in enumerate(discovery.rivals, 1):
+        _choice(page, discovery, f"Rival {at}, weight {weight_text(weight)}", formula)
+
+
+def _choice(
+    page: Page, discovery: Findings, caption: str, formula: Formula, omit: Collection[Equation] = ()
+) -> None:
+    """In the symbols of the formula at the top."""
+    symbols, is_chosen = (
+        dict(_lettered(discovery.formula).symbols),
+        formula.outputs == discovery.formula.outputs,
+    )
+    is_chosen &= formula.definitions == discovery.formula.definitions
+    page.choice(caption, typeset_formula(formula, symbols, omit), exports(formula), is_chosen)
+
+
+def _next(page: Page, discovery: Findings) -> None:
+    page.heading("What to measure next")
+    try:
+        rows = suggest(discovery.formula, SUGGESTED)
+    except FormulabError as error:
+        page.text(f"No rows are suggested: {error}.")
+        return
+    formula, predicted = discovery.formula, discovery.formula.predict(rows).reshape(len(rows), -1)
+    outputs = (
+        [formula.label] if formula.classes else [join_header(one.name, one.unit) for one in formula.outputs]
+    )
+    cells = [
+        [*inputs, *own] for inputs, own in zip(rows.to_numpy(dtype=object), predicted.tolist(), strict=True)
+    ]
+    texts = [[_whole(f"{cell:.5g}") if isinstance(cell, float) else cell for cell in row] for row in cells]
+    page.table([*rows.columns, *(f"predicted {name}" for name in outputs)], texts)
+    page.text(
+        "These rows would tell most: the formula and its rivals are least sure there, against the noise. "
+        "To say where you can measure, run formulab suggest with --over or --among."
+    )
 
 
 def _predictions(page: Page, discovery: Findings) -> None:
     targets = discovery.data.targets
     page.heading("Held-out predictions" if discovery.validation else "Predictions on the training rows")
+    _how_measured(page, discovery)
     if classes := targets[0].classes:
         rows = [
             [label, *(f"{count:,}" for count in row), f"{row[position] / max(row.sum(), 1):.1%}"]
             for position, (label, row) in enumerate(zip(classes, confusion(discovery), strict=True))
         ]
         page.table(["True class", *(f"predicted {label}" for label in classes), "Right"], rows)
-        if discovery.terms:
+        if len(discovery.terms) > 1:
             page.figures(plots.plot_classes(discovery))
     else:
         if len(targets) > 1:
@@ -157,38 +217,64 @@ def _predictions(page: Page, discovery: Findings) -> None:
         page.text(f"{sample}{'' if classes else ', the worst among them'}. The errors count all rows.")
 
 
+def _how_measured(page: Page, discovery: Findings) -> None:
+    sentences = [f"The measure is the {discovery.metric.name}."]
+    if validation := discovery.validation:
+        unit = "rows" if discovery.data.groups is None else "groups"
+        sentences.append(
+            f"For the held-out error the {unit} were split into {len(validation.terms)} folds, and the whole "
+            "search was repeated without each of them."
+        )
+    sentences.append(discovery.data.grouping)
+    if r2 := r2_text(discovery):
+        sentences.append(f"R² is {r2}.")
+    if discovery.goodness:
+        sentences.append(f"The error bars weigh the rows, and {goodness_text(discovery.goodness)}.")
+    if spread := interval(discovery):
+        sentences.append(
+            f"For nine new rows in ten, the true value should lie within {spread} of the prediction."
+        )
+    page.text(" ".join(sentences))
+
+
+def _worst(page: Page, discovery: Findings) -> None:
+    if rows := worst_rows(discovery):
+        page.heading("The worst rows")
+        first, *others = discovery.data.targets
+        unit = Markup(" [{}]").format(typeset_unit(first.unit)) if first.unit.powers and not others else ""
+        kind = "held out" if discovery.validation else "in training"
+        page.table(
+            ["Row", "True" + unit, f"Predicted, {kind}" + unit], [[one.row, *one.texts] for one in rows]
+        )
+
+
 def _sizes(page: Page, discovery: Findings) -> None:
     show, validation = discovery.metric.format, discovery.validation
     page.heading("Sizes and baselines" if discovery.baselines else "Sizes")
-    page.figures(
-        plots.plot_sizes(discovery), *([plots.plot_baselines(discovery)] if discovery.baselines else [])
-    )
     if discovery.baselines:
         beside = ", ".join(f"{BASELINES[name]} {show(error)}" for name, error in discovery.baselines.items())
-        page.text(f"The baselines, on the same folds: {beside}.")
+        page.text(f"The baselines, held out in the same folds: {beside}.")
+    if len(discovery.sizes) > 2:
+        page.figures(plots.plot_sizes(discovery))
     common = common_equations(discovery)
-    rows = [
-        [
-            count,
-            *(_whole(show(score.error)) for score in (train, heldout) if score),
-            typeset_formula(formula, omit=common, named=len(formula.equations) > 1),
+    for count, (formula, train, heldout) in discovery.sizes.items():
+        errors = [
+            f"{show(one.error)} {kind}"
+            for kind, one in (("in training", train), ("held out", heldout))
+            if one
         ]
-        for count, (formula, train, heldout) in discovery.sizes.items()
-    ]
-    header = ["Terms", "Training", *["Held out"] * bool(validation), "The best formula of this size"]
-    page.table(header, rows, marked=list(discovery.sizes).index(discovery.size))
+        is_chosen = count == discovery.size
+        caption = f"{counted(count, 'term')}{' (the formula above)' * is_chosen}: {', '.join(errors)}"
+        _choice(page, discovery, caption, formula, common)
     if validation and "size" not in discovery.origin:
         page.text(
-            "In this table every fold is held to the row's size. For the held-out error at the top, "
+            "In this list every fold is held to the formula's size. For the held-out error at the top, "
             "each fold also chose its size, so the two may differ. If you pick the lowest of these errors, "
             "it is a little too hopeful."
         )
-    if discovery.comparisons:
-        own = [
-            [typeset_formula(each.formula), _whole(show(each.error)), each.kind]
-            for each in discovery.comparisons
-        ]
-        page.table(["Your formula", "Error", "How it was scored"], own)
+    for own in discovery.comparisons:
+        caption = f"Your formula: {show(own.error)} ({own.kind})"
+        _choice(page, discovery, caption, own.formula)
 
 
 def _terms(page: Page, discovery: Findings) -> None:
@@ -196,12 +282,9 @@ def _terms(page: Page, discovery: Findings) -> None:
         page.heading("Terms")
         folds = len(discovery.validation.terms) if discovery.validation else 0
         rows = []
-        for descriptor, slot, importance, stability in discovery.terms:
-            row = [_symbol(discovery, slot)] if slot else []
-            row += [
-                typeset(term_tree(descriptor), dict(discovery.formula.symbols)),
-                _bar(importance, f"{importance:.0%}"),
-            ]
+        for (_, slot, importance, stability), tree in printed_terms(discovery, with_symbols=True):
+            row = [typeset_name(slot, dict(discovery.formula.symbols))] if slot else []
+            row += [_term(discovery.symbolic, tree), _bar(importance, f"{importance:.0%}")]
             rows.append(
                 row if stability is None else [*row, _bar(stability, f"{stability * folds:.0f} of {folds}")]
             )
@@ -212,6 +295,20 @@ def _terms(page: Page, discovery: Findings) -> None:
             + " A term that few folds chose has rivals that do as well: read no meaning into it."
             * bool(folds)
         )
+
+
+def _lettered(formula: Formula) -> Formula:
+    """With the short symbols that its long names get when it is printed whole."""
+    short = Abridged(formula)
+    return replace(
+        formula, symbols=(*formula.symbols, *((name, short.symbols[name]) for name in short.stand_ins))
+    )
+
+
+def _term(formula: Formula, tree: Node) -> Markup:
+    """In the symbols that the whole formula has."""
+    alone = replace(_lettered(formula), outputs=(Equation(formula.outputs[0].name, formula.unit, tree),))
+    return typeset_formula(alone, omit=formula.definitions, named=False)
 
 
 def _groups(page: Page, discovery: Findings) -> None:
@@ -229,61 +326,18 @@ def _groups(page: Page, discovery: Findings) -> None:
         page.details(which, "\n".join(f"{show(error):>12}  {name}" for name, error in listed))
 
 
-def _inputs(page: Page, discovery: Findings) -> None:
-    data = discovery.data
-    page.heading("Columns and their roles")
-    page.text(
-        "The formula was tested only within these ranges. Correlated inputs can stand in for each other."
+def _paper(page: Page, discovery: Findings) -> None:
+    page.heading("For a paper")
+    latex = Export(
+        "LaTeX", paper.equation_and_table(discovery), "With symbols, and a table of the constants."
     )
-    units = data.units | {target.name: target.unit for target in data.targets}
-    numbers = data.columns | {target.name: target.values for target in data.targets if not target.classes}
-    used = {each.name for each in discovery.formula.inputs}
-    meanings = {reading.name: reading.meaning for reading in discovery.readings}
-    rows = [
-        [
-            name,
-            f"{role.name}: {role.reason}" if role.reason else role.name,
-            typeset_unit(units[name]) if name in units else "",
-            meanings.get(name, ""),
-            f"{np.nanmin(numbers[name]):.4g} to {np.nanmax(numbers[name]):.4g}" if name in numbers else "",
-            "✓" * (name in used),
-        ]
-        for name, role in data.roles.items()
-    ]
-    page.table(["Column", "Role", "Unit", "Read as" * bool(meanings), "Range", "In the formula"], rows)
-    page.figures(plots.plot_correlations(discovery))
+    page.exports([latex, Export("Methods", paper.methods(discovery))])
+    page.text("Each figure is also saved in the folder figures, as SVG without its caption.")
 
 
 def _exports(page: Page, discovery: Findings) -> None:
-    formula = discovery.formula
     page.heading("Take it with you")
-    exports: dict[str, Callable[[], str]] = {"Text": formula.text, "LaTeX": formula.latex}
-    exports |= {"Python": formula.python, "C": formula.c, "Excel": formula.excel}
-    for name, export in exports.items():
-        try:
-            page.details(name, export())
-        except FormulabError as error:
-            page.text(f"No {name} form fits: {error}.")
-
-
-def _repeat(page: Page, discovery: Findings) -> None:
-    page.heading("Repeating this run")
-    origin = dict(discovery.origin)
-    if command := origin.pop("command", None):
-        page.code(command)
-    rows = {"target": ", ".join(target.name for target in discovery.data.targets), **origin}
-    for name in (field.name for field in fields(Settings) if field.name != "checkpoint"):
-        value = getattr(discovery.settings, name)
-        if value not in (None, ()):
-            rows[name] = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
-    rows["folds"] = str(len(discovery.validation.terms)) if discovery.validation else "none"
-    versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in PACKAGES)]
-    page.table(["Setting", "Value"], [*rows.items(), ("versions", ", ".join(versions))])
-    page.text("All other settings were left to their defaults.")
-
-
-def _symbol(discovery: Findings, name: str) -> Markup:
-    return typeset(Name(name), dict(discovery.formula.symbols))
+    page.exports(exports(discovery.formula))
 
 
 def _bar(share: float, text: str) -> Markup:

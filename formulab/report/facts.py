@@ -2,30 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from descriptors.arrays import Array
+from descriptors.tree import Call, Node, Number, inline
 
 from ..errors import FormulabError
 from ..fitting.loss import one_target
+from ..fitting.sampling import sample
+from ..formula.arithmetic import operands, signed
 from ..formula.infix import expression_text, quote
 from ..formula.parts import Equation
+from ..formula.program import Program
+from ..formula.symbolic import term_tree
 from ..shapes.recognition import shapes_in
-from ..validation.scores import Score, mean_prediction, metric_of, score, target_scales
+from ..validation.scores import Score, columns_for, mean_prediction, metric_of, score, target_scales
+from ..validation.terms import TermSummary, correlation
 
 if TYPE_CHECKING:
     from ..formula.formula import Formula
     from ..validation.findings import Findings
 
 BASELINES = {"mean": "constant", "linear": "linear fit", "gpr": "Gaussian process"}
+# Rounding leaves a printed term at least this well correlated with the fitted one.
+_SAME = 0.9999
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def weight_text(weight: float) -> str:
+    return f"{weight:.0%}" if 0.01 <= weight <= 0.99 else f"{weight:.1%}"
 
 
 def scope(discovery: Findings) -> str:
@@ -71,6 +83,63 @@ def findings_in_words(discovery: Findings) -> list[str]:
     elif discovery.noise.name != "additive":
         sentences.append(f"The fit takes the noise to be {discovery.noise.name}.")
     return sentences
+
+
+def cautions(discovery: Findings) -> list[str]:
+    """What a reader must not miss."""
+    shaky = [tree for term, tree in printed_terms(discovery) if term.is_unstable]
+    unstable = (
+        f"Unstable terms, which fewer than half of the folds chose: {', '.join(map(expression_text, shaky))}"
+    )
+    return [*discovery.notes, *[unstable] * bool(shaky)]
+
+
+@np.errstate(all="ignore")
+def printed_terms(discovery: Findings, with_symbols: bool = False) -> list[tuple[TermSummary, Node]]:
+    """Each term, with the part of the formula that it became. Writing may have scaled or shifted it."""
+    formula, data = discovery.symbolic, sample(discovery.data, 200)
+    shared = {
+        one.name: Number(one.value, coefficient=True) for one in discovery.constants if one.label is None
+    }
+    parts = [part for part in _summands(formula) if part.names & data.columns.keys()]
+    numbers = [inline(part, shared) for part in parts]
+    values = Program(numbers, formula.defined | shared).tabulate(
+        columns_for(discovery.formula, data), (len(data),)
+    )
+    found = []
+    for term in discovery.terms:
+        own = term.descriptor.evaluate(data.columns) + np.zeros(len(data))
+        alike = np.nan_to_num([abs(correlation(own, each)) for each in values])
+        is_printed = alike.max(initial=0) > _SAME
+        tree = (
+            (parts if with_symbols else numbers)[alike.argmax()] if is_printed else term_tree(term.descriptor)
+        )
+        found.append((term, signed(tree)[1] if is_printed and not with_symbols else tree))
+    return found
+
+
+def _summands(formula: Formula) -> Iterator[Node]:
+    """The outermost terms of each equation, also within an exponential that closes it."""
+    for equation in formula.equations:
+        for term in operands(equation.tree, "+"):
+            yield term
+            last = operands(term, "*")[-1]
+            if isinstance(last, Call) and last.function == "exp":
+                yield from operands(last.arguments[0], "+")
+
+
+def best_baseline(discovery: Findings) -> tuple[str, float] | None:
+    errors = [(BASELINES[name], error) for name, error in discovery.baselines.items() if error == error]
+    return min(errors, key=lambda pair: pair[1], default=None)
+
+
+def r2_text(discovery: Findings) -> str:
+    """With as many digits as tell it from 1."""
+
+    def text(value: float) -> str:
+        return f"{value:.{int(np.clip(2 - np.log10(max(1 - value, 1e-9)), 3, 6))}f}"
+
+    return ", ".join(f"{text(value)} {kind}" for kind, value in discovery.r2.items() if np.isfinite(value))
 
 
 def shown_score(discovery: Findings) -> Score:

@@ -6,24 +6,22 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from html import escape
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
 from descriptors.tree import Call, Name, Node, Number
 
+from ..formula.abridging import Abridged
 from ..formula.arithmetic import operands, signed
 from ..formula.infix import ATOM, POWER, PRODUCT, Printed, Printer, digits
-
-if TYPE_CHECKING:
-    from ..formula.formula import Formula
-    from ..formula.parts import Equation
+from ..formula.latex_printer import width
+from ..formula.lettering import assign_symbols
+from ..formula.parts import Equation, Equations
 
 _SCRIPTED = re.compile(r"([^\W_]+)(?:_([^\s^]+))?(?:\^(\S+))?")
-# As in the LaTeX export: x2 and Eg.
-_INDEXED = re.compile(r"([^\W\d_])(\d+)|([A-Z])([a-z])")
 _COMMAND = re.compile(r"\\(?:var)?([A-Za-z]+)")
 _FONTS = re.compile(r"\\(?:math\w\w|text\w*|rm|operatorname)\b|[{}$]")
+_TEXT = re.compile(r"\\mathrm\{(?!\w+\}[_^])")
 _EXPONENT = re.compile(r"\^(?:\(([-\d./]+)\)|(-?[\d.]+))")
 _WORD = '<mtext class="name">'
 _THIN_SPACE = '<mspace width="0.17em"></mspace>'
@@ -39,40 +37,36 @@ def _row(*parts: str) -> str:
 
 
 def _letter(word: str) -> str:
-    """The Greek letter that `word` spells, or else `word`."""
+    """The Greek letter that `word` spells, or else a sign that no symbol has."""
     case = "CAPITAL" if word.istitle() else "SMALL"
     try:
         return unicodedata.lookup(f"GREEK {case} LETTER {word.upper().replace('LAMBDA', 'LAMDA')}")
     except KeyError:
-        return word
+        return "?"
 
 
 def _symbol(word: str) -> str | None:
-    """A letter with any scripts, such as rho_s or Eg."""
-    if indexed := _INDEXED.fullmatch(word):
-        word = "_".join(filter(None, indexed.groups()))
-    parts = _SCRIPTED.fullmatch(word)
-    # Only a single letter takes scripts: band_gap is a name, and not band with a subscript.
-    if not parts or len(_letter(parts[1])) > 1:
+    """Letters with any scripts, such as ρ_s."""
+    if not (parts := _SCRIPTED.fullmatch(word)):
         return None
-    base, below, above = (escape(_letter(part or "")) for part in parts.groups())
+    base, below, above = (escape(part or "") for part in parts.groups())
     tag = "m" + "sub" * bool(below) + "sup" * bool(above)
     scripts = "".join(f'<mi mathvariant="normal">{script}</mi>' for script in (below, above) if script)
     return f"<{tag}><mi>{base}</mi>{scripts}</{tag}>" if scripts else f"<mi>{base}</mi>"
 
 
 def _from_latex(latex: str) -> str | None:
-    """Letters and their scripts. None for anything richer, such as an accent."""
-    words = _COMMAND.sub(lambda command: _letter(command[1]), _FONTS.sub("", latex)).split()
-    parts = [part for part in map(_symbol, words) if part]
-    return _row(*parts) if len(parts) == len(words) > 0 else None
+    """Letters and their scripts. None for plain text, and for anything richer, such as an accent."""
+    bare = _COMMAND.sub(lambda command: _letter(command[1]), _FONTS.sub("", latex.replace("{}", " ")))
+    parts = list(map(_symbol, bare.split()))
+    return _row(*filter(None, parts)) if parts and all(parts) and not _TEXT.match(latex) else None
 
 
 class MathPrinter(Printer):
-    """`symbols` holds LaTeX."""
+    """`symbols` holds the LaTeX of each name, so that both print it alike."""
 
     def name(self, name: str) -> str:
-        return _from_latex(self.symbols.get(name, "")) or _symbol(name) or f"{_WORD}{escape(name)}</mtext>"
+        return _from_latex(self.symbols[name]) or f"{_WORD}{escape(name)}</mtext>"
 
     def number(self, number: Number) -> Printed:
         mantissa, _, exponent = digits(number.value).replace("-", "−").partition("e")
@@ -136,21 +130,29 @@ def _math(text: str) -> str:
     return f'<math displaystyle="true">{text}</math>'
 
 
-def typeset(node: Node, symbols: Mapping[str, str] | None = None) -> Markup:
-    """One expression."""
-    return Markup(_math(MathPrinter(symbols)(node)))
+def typeset_name(name: str, symbols: Mapping[str, str]) -> Markup:
+    """Its symbol, or else as LaTeX would letter it."""
+    return Markup(_math(MathPrinter(assign_symbols([name], symbols, unicode=True)[0])(Name(name))))
 
 
 def typeset_formula(
-    formula: Formula,
+    formula: Equations,
     symbols: Mapping[str, str] | None = None,
     omit: Collection[Equation] = (),
     named: bool = True,
 ) -> Markup:
-    """A line for each equation. Browsers break no MathML, so each term stands alone and the line can wrap."""
-    printer, lines = MathPrinter({**dict(formula.symbols), **(symbols or {})}), []
-    for equation in (part for part in formula.equations if part not in omit):
-        head = _math(printer(Name(equation.name)) + "<mo>=</mo>") if named else ""
-        terms = "<wbr>".join(map(_math, printer.terms(equation.tree)))
-        lines.append(f'<div class="equation"><div>{head}</div><div>{terms}</div></div>')
-    return Markup(f'<div class="formula">{"".join(lines)}</div>')
+    """A line for each equation, and a key to any short symbols.
+
+    Browsers break no MathML, so each term stands alone and the line can wrap between them. The style sheet
+    makes the type small enough for the widest.
+    """
+    short, lines, widest = Abridged(formula, symbols), [], 1.0
+    printer, omitted = MathPrinter(short.symbols), {part.name for part in omit}
+    for name, tree in (equation for equation in short.equations if equation[0] not in omitted):
+        head = [printer(Name(name)) + "<mo>=</mo>"] * (named or name != formula.outputs[0].name)
+        lines.append(f'<div class="equation">{"<wbr>".join(map(_math, [*head, *printer.terms(tree)]))}</div>')
+        widest = max(widest, *map(width, [short.symbols[name], *short.printer.terms(tree)]))
+    if short.stand_ins:
+        meanings = (f"{_math(printer(Name(name)))} is {escape(name)}" for name in short.stand_ins)
+        lines.append(f'<p class="key">{"; ".join(meanings)}.</p>')
+    return Markup(f'<div class="formula" style="--widest: {widest:.0f}">{"".join(lines)}</div>')

@@ -9,18 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from descriptors.arrays import Array
-
-from ..dataset import Dataset
 from ..errors import FormulabError
-from ..fitting.loss import observed
-from ..formula.symbolic import term_text
+from ..formula.infix import expression_text
 from ..validation.terms import correlation
 from .canvas import (
     BLUE,
     GREY,
     INK,
-    MOST_POINTS,
     ORANGE,
     canvas,
     dots,
@@ -31,20 +26,29 @@ from .canvas import (
     spans_widely,
     with_unit,
 )
-from .facts import BASELINES, group_errors
+from .classes import plot_classes, plot_scores
+from .curves import plot_collapse, plot_fit, plot_slice
+from .facts import BASELINES, group_errors, printed_terms
+from .worst import misses_of
 
 if TYPE_CHECKING:
     from ..validation.findings import Findings
 
+__all__ = [
+    "plot_baselines", "plot_classes", "plot_collapse", "plot_correlations", "plot_fit", "plot_groups",
+    "plot_parity", "plot_residuals", "plot_scores", "plot_sizes", "plot_slice", "plot_terms",
+]  # fmt: skip
 MOST_BARS = 20
 MOST_INPUTS = 20
+# A larger matrix gets a colour bar in place of its figures.
+MOST_FIGURES = 6
 
 
 def plot_parity(discovery: Findings, target: str | None = None, axes: Axes | None = None) -> Figure:
     """Predicted against true values: held out, or in training if there was no validation."""
     data, predicted, kind = outcome(discovery, target)
-    figure, axes = canvas(axes, f"Parity, {kind} rows")
-    rows = shown_rows(_misses(discovery, data, predicted))
+    figure, axes = canvas(axes, f"Parity, {kind} rows", name="parity")
+    rows = shown_rows(misses_of(discovery, data, predicted))
     true, predicted = data.target.values[rows], predicted[rows]
     dots(axes, true, predicted)
     ends = [data.target.values.min(), data.target.values.max()]
@@ -59,8 +63,8 @@ def plot_parity(discovery: Findings, target: str | None = None, axes: Axes | Non
 def plot_residuals(discovery: Findings, target: str | None = None, axes: Axes | None = None) -> Figure:
     """Each row's error against its prediction. The worst row is named."""
     data, predicted, kind = outcome(discovery, target)
-    figure, axes = canvas(axes, f"Residuals, {kind} rows")
-    misses = _misses(discovery, data, predicted)
+    figure, axes = canvas(axes, f"Residuals, {kind} rows", name="residuals")
+    misses = misses_of(discovery, data, predicted)
     rows = shown_rows(misses)
     dots(axes, predicted[rows], misses[rows])
     axes.axhline(0, color=INK, lw=0.8)
@@ -83,7 +87,7 @@ def plot_residuals(discovery: Findings, target: str | None = None, axes: Axes | 
 
 def plot_sizes(discovery: Findings, axes: Axes | None = None) -> Figure:
     """The training and held-out errors against the number of terms."""
-    figure, axes = canvas(axes, "Error against size", height=3.2)
+    figure, axes = canvas(axes, "Error against size", height=3.2, name="sizes")
     sizes, scale = discovery.sizes, 100 if discovery.metric.is_fraction else 1
     curves = {"training": [size.train.error for size in sizes.values()]}
     if discovery.validation:
@@ -106,7 +110,7 @@ def plot_baselines(discovery: Findings, axes: Axes | None = None) -> Figure:
     """The formula's held-out error beside those of the baselines."""
     if discovery.heldout_error is None:
         raise FormulabError("there are no baselines without a validation")
-    figure, axes = canvas(axes, "Held-out error beside the baselines", height=3.2)
+    figure, axes = canvas(axes, "Held-out error beside the baselines", height=3.2, name="baselines")
     errors = {"formula": discovery.heldout_error}
     errors |= {BASELINES[name]: error for name, error in discovery.baselines.items()}
     texts = [discovery.metric.format(error) for error in errors.values()]
@@ -117,12 +121,14 @@ def plot_baselines(discovery: Findings, axes: Axes | None = None) -> Figure:
 def plot_terms(discovery: Findings, axes: Axes | None = None) -> Figure:
     """Each term's importance and, after validation, the share of the folds that chose it."""
     terms = discovery.terms
-    figure, axes = canvas(axes, "Terms", 7, 1.4 + 0.45 * len(terms))
+    figure, axes = canvas(axes, "Terms", 7, 1.4 + 0.45 * len(terms), "terms")
     places = np.arange(len(terms))
     axes.barh(places - 0.18, [term.importance for term in terms], 0.36, color=BLUE, label="importance")
     if discovery.validation:
         axes.barh(places + 0.18, [term.stability or 0 for term in terms], 0.36, color=GREY, label="stability")
-    names = [f"{term.slot}: " * bool(term.slot) + term_text(term.descriptor) for term in terms]
+    names = [
+        f"{term.slot}: " * bool(term.slot) + expression_text(tree) for term, tree in printed_terms(discovery)
+    ]
     axes.set_yticks(places, list(map(plain, names)))
     axes.set(xlim=(0, 1), ylim=(max(len(terms), 1) - 0.4, -0.6))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -136,7 +142,7 @@ def plot_groups(discovery: Findings, axes: Axes | None = None) -> Figure:
     worst = dict(list(errors.items())[:MOST_BARS])
     which = "by group" if len(worst) == len(errors) else f"of the {len(worst)} worst groups"
     title = f"{'Held-out' if discovery.validation else 'Training'} error {which}"
-    figure, axes = canvas(axes, title, 7, 0.6 + 0.22 * len(worst))
+    figure, axes = canvas(axes, title, 7, 0.6 + 0.22 * len(worst), "groups")
     _bars(axes, list(worst), list(worst.values()), list(map(discovery.metric.format, worst.values())), [BLUE])
     return figure
 
@@ -150,7 +156,7 @@ def plot_correlations(discovery: Findings, axes: Axes | None = None) -> Figure:
     columns |= {target.name: target.values for target in data.targets if len(target.classes) <= 2}
     matrix = np.array([[correlation(row, column) for column in columns.values()] for row in columns.values()])
     side = 2.6 + 0.22 * len(columns)
-    figure, axes = canvas(axes, "Correlations", side + 1.2, side)
+    figure, axes = canvas(axes, "Correlations", side + 1.2, side, "correlations")
     mesh = axes.pcolormesh(matrix, cmap="RdBu_r", vmin=-1, vmax=1, edgecolor="white", lw=0.5)
     places, names = np.arange(len(columns)) + 0.5, [plain(name, 18) for name in columns]
     axes.set_xticks(places, names, rotation=45, ha="right", rotation_mode="anchor")
@@ -158,47 +164,12 @@ def plot_correlations(discovery: Findings, axes: Axes | None = None) -> Figure:
     axes.invert_yaxis()
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    figure.colorbar(mesh, ax=axes, ticks=[-1, 0, 1], shrink=0.7)
+    for (row, column), value in np.ndenumerate(matrix if len(matrix) <= MOST_FIGURES else np.zeros((0, 0))):
+        color = "white" if abs(value) > 0.6 else INK
+        axes.text(column + 0.5, row + 0.5, f"{value:.2f}", ha="center", va="center", size=8, color=color)
+    if len(matrix) > MOST_FIGURES:
+        figure.colorbar(mesh, ax=axes, ticks=[-1, 0, 1], shrink=0.7, values=np.linspace(-1, 1, 21))
     return figure
-
-
-def plot_classes(discovery: Findings, axes: Axes | None = None) -> Figure:
-    """The classes over the two leading descriptors. Rings mark the rows that are predicted wrongly."""
-    data, predicted, kind = outcome(discovery, None)
-    if not data.target.classes or not discovery.terms:
-        raise FormulabError("a map of the classes needs a target of labels and a formula with a term")
-    figure, axes = canvas(axes, "Classes over the leading descriptors", 7.5, 4.6)
-    leading = [term.descriptor for term in sorted(discovery.terms, key=lambda term: -term.importance)[:2]]
-    true = data.target.values
-    places = [descriptor.evaluate(data.columns) for descriptor in leading]
-    if len(places) == 1:
-        places.append(true + np.random.default_rng(0).uniform(-0.25, 0.25, len(true)))
-        axes.set_yticks(range(len(data.target.classes)), [plain(label, 20) for label in data.target.classes])
-    for name, descriptor, values in zip("xy", leading, places, strict=False):
-        axes.set(**{f"{name}label": with_unit(term_text(descriptor), descriptor.unit)})
-        if spans_widely(values):
-            log_scale(axes, name)
-    x, y = places
-    shown = np.zeros(len(true), dtype=bool)
-    colors = [BLUE, ORANGE, *(f"C{number}" for number in range(2, 10))]
-    for position in range(len(data.target.classes)):
-        # Each class is sampled by itself, so that a rare one shows.
-        rows = np.flatnonzero(true == position)
-        rows = rows[:: 1 + len(rows) * len(data.target.classes) // MOST_POINTS]
-        shown[rows] = True
-        dots(axes, x[rows], y[rows], colors[position % 10], "os^Dv"[position % 5], among=len(true))
-    wrong = shown & (predicted != true)
-    axes.plot(x[wrong], y[wrong], "o", mfc="none", mec=INK, mew=0.6, ms=8, rasterized=wrong.sum() > 300)
-    names = [*(plain(label, 20) for label in data.target.classes), f"wrong, {kind}"]
-    axes.legend(axes.lines[-len(names) :], names, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    return figure
-
-
-def _misses(discovery: Findings, data: Dataset, predicted: Array) -> Array:
-    differences, unit = predicted - data.target.values, data.target.unit
-    if discovery.noise.loss.is_relative:
-        return differences * unit.difference.factor_to(unit.absolute) / observed(data)
-    return differences
 
 
 def _bars(axes: Axes, names: list[str], values: list[float], texts: list[str], colors: list[str]) -> None:

@@ -9,29 +9,32 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from ..formula.infix import expression_text
-from ..formula.symbolic import term_text
+from ..formula.infix import expression_text, wrap
 from ..table.names import listing
 from .constants import error_text, goodness_text, shortened, value_text
 from .facts import (
     BASELINES,
+    cautions,
     common_equations,
     confusion,
     counted,
     findings_in_words,
     interval,
     one_line,
+    r2_text,
     rival_texts,
     scope,
     target_table,
+    weight_text,
 )
+from .worst import worst_rows
 
 if TYPE_CHECKING:
     from ..validation.constants import Constant
     from ..validation.findings import Findings
 
 WIDTH = 100
-SHOWN_RIVALS = 3
+SHOWN_RIVALS = SHOWN_WORST = 3
 SHOWN_EXPERIMENTS = 8
 
 
@@ -46,9 +49,12 @@ def summary(discovery: Findings) -> str:
         _roles(discovery),
         _errors(discovery),
         _by_target(discovery),
-        _terms(discovery),
+        _worst(discovery),
         _sizes(discovery),
-        [textwrap.fill(f"Note: {note}", WIDTH, subsequent_indent="  ") for note in discovery.notes],
+        [
+            textwrap.fill(f"Note: {note}", WIDTH, subsequent_indent="  ", break_long_words=False)
+            for note in cautions(discovery)
+        ],
     ]
     return "\n\n".join(text for lines in parts if (text := "\n".join(lines)))
 
@@ -88,9 +94,9 @@ def _constants(title: str, constants: Sequence[Constant]) -> list[str]:
 
 def _rivals(discovery: Findings) -> Iterator[str]:
     if rivals := rival_texts(discovery.formula):
-        yield f"Rival forms, by weight (the formula above has {discovery.formula.weight:.0%})"
+        yield f"Rival forms, by weight (the formula above has {weight_text(discovery.formula.weight)})"
         for weight, text in rivals[:SHOWN_RIVALS]:
-            yield textwrap.fill(text, WIDTH, initial_indent=f"  {weight:4.0%}  ", subsequent_indent=" " * 12)
+            yield f"  {weight_text(weight):>4}  " + f"\n{'':12}".join(_wrapped(text, WIDTH - 12))
 
 
 def _roles(discovery: Findings) -> Iterator[str]:
@@ -115,10 +121,15 @@ def _errors(discovery: Findings) -> Iterator[str]:
     for name, error in reversed(discovery.baselines.items()):
         rows.append((BASELINES[name], show(error), "baseline, held out"))
     for own in discovery.comparisons:
-        rows.append(("your formula", show(own.error), _cut(expression_text(own.formula.outputs[0].tree), 64)))
-        rows.append(("", "", f"({own.kind})"))
+        first, *rest = _wrapped(expression_text(own.formula.outputs[0].tree), 64)
+        rows += [
+            ("your formula", show(own.error), first),
+            *(("", "", line) for line in (*rest, f"({own.kind})")),
+        ]
     yield f"Error, as {discovery.metric.name}"
     yield from aligned(rows, right=[1])
+    if r2 := r2_text(discovery):
+        yield f"  R²: {r2}"
     if discovery.goodness:
         yield f"  {goodness_text(discovery.goodness)}; the error bars weigh the rows"
     if spread := interval(discovery):
@@ -137,12 +148,12 @@ def _by_target(discovery: Findings) -> list[str]:
     return aligned([header, *rows], right=range(1, len(header)))
 
 
-def _terms(discovery: Findings) -> list[str]:
-    """Only the terms that call for caution."""
-    shaky = [term for term in discovery.terms if term.stability is not None and term.stability < 0.5]
-    names = ", ".join(term_text(term.descriptor) for term in shaky)
-    text = f"Unstable terms, which fewer than half of the folds chose: {names}"
-    return textwrap.wrap(text, WIDTH, subsequent_indent="  ", break_long_words=False) if shaky else []
+def _worst(discovery: Findings) -> list[str]:
+    rows = [[_cut(one.row, 44), *one.texts] for one in worst_rows(discovery)[:SHOWN_WORST]]
+    kind = "held out" if discovery.validation else "in training"
+    return [f"The worst rows, {kind}", *aligned([["", "true", "predicted"], *rows], right=(1, 2))] * bool(
+        rows
+    )
 
 
 def _sizes(discovery: Findings) -> Iterator[str]:
@@ -153,9 +164,18 @@ def _sizes(discovery: Findings) -> Iterator[str]:
     for count, (formula, train, heldout) in discovery.sizes.items():
         errors = [show(score.error) for score in (train, heldout) if score]
         mark = "* " * (count == discovery.size)
-        rows.append([f"{mark}{count}", *errors, _cut(one_line(formula, common), WIDTH - 38)])
+        first, *rest = _wrapped(one_line(formula, common), WIDTH - 32)
+        rows += [
+            [f"{mark}{count}", *errors, first],
+            *([""] * (1 + len(errors)) + [f"  {line}"] for line in rest),
+        ]
     yield "The best formula of each size (* is shown above)"
     yield from aligned(rows, right=range(len(rows[0]) - 1))
+
+
+def _wrapped(formula: str, width: int) -> list[str]:
+    """Lines that break before a sign."""
+    return wrap(re.split(r"(?<=;) | (?=[+-] )", formula), width, "")
 
 
 def _cut(text: str, most: int) -> str:

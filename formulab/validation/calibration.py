@@ -1,4 +1,4 @@
-"""A formula's intervals: its held-out errors, counted as independent ones, and its constants' covariance."""
+"""What a formula keeps of its rows: their held-out errors, its constants' covariance, and a survey."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from descriptors.arrays import Array
+from descriptors.tree import names
 
 from ..dataset import Dataset
 from ..fitting.sampling import sample
 from ..formula.doubt import constants, doubt, slopes
 from ..formula.formula import Formula
 from ..formula.intervals import NORMAL_90, Calibration
+from ..formula.survey import Axis, Survey
 from ..judging.noise import Noise
 from ..tuning import TUNING
 from .scores import columns_for, predictions
 
 # With this, intervals beyond the range of measured tables hold about as often as they say.
 _CAUTION = 2.5
+_FEW = 4
 
 
 def with_intervals(formula: Formula, data: Dataset, predicted: Array, noise: Noise) -> Formula:
@@ -57,6 +60,20 @@ def with_covariance(formula: Formula, data: Dataset, dependence: float, is_given
         calibration, usual_doubt=float(np.nan_to_num(usual)), caution=1.0 if is_given else _CAUTION
     )
     return replace(formula, calibrations=(calibration,))
+
+
+def with_survey(formula: Formula, data: Dataset, predicted: Array, noise: Noise) -> Formula:
+    """`predicted` is of the training rows. Of many inputs, those are kept that some form reads."""
+    read = {*(part.name for part in formula.inputs), *names(*(rival.tree for rival in formula.rivals))}
+    read |= set(data.inputs) if len(data.inputs) <= _FEW or not read else set()
+    kept = [name for name in data.columns if name in read]
+    blank, sizes = Calibration((), noise.loss.is_relative, noise.floor), []
+    for target, guesses in zip(data.targets, predicted, strict=True):
+        misses = blank.misses(target.values, guesses, target.unit)
+        size = np.quantile(np.r_[misses[np.isfinite(misses)], 0.0], 0.9, keepdims=True)
+        sizes += [] if target.classes else [blank.with_errors(size)]
+    axes = [Axis.of(name, data.units[name], data.columns[name]) for name in kept]
+    return replace(formula, survey=Survey(tuple(axes), tuple(sizes)))
 
 
 def representatives(errors: Array, blocks: Array) -> Array:

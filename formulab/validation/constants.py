@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
 from descriptors.arrays import Array
-from descriptors.units import Unit
+from descriptors.tree import Name, Node, call
+from descriptors.units import DIMENSIONLESS, Unit
 
 from ..dataset import Dataset
 from ..fitting.error_bars import has_error_bars
@@ -19,6 +20,7 @@ from ..fitting.model import Model
 from ..fitting.numbers import Lifted, given_numbers
 from ..fitting.uncertainty import spreads
 from ..formula.formula import Formula
+from ..formula.parts import Input
 from .naming import namings
 
 # A χ² is remarked on if chance would take it so far from its mean less often than this.
@@ -54,9 +56,10 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Estimates:
-    """Constants by name, and the labels of the experiments."""
+    """Constants by name, the formula written in those names, and the labels of the experiments."""
 
     by_name: dict[str, Estimate]
+    symbolic: Formula
     labels: tuple[str, ...] = ()
 
     @staticmethod
@@ -80,15 +83,18 @@ class Estimates:
 
         own = experiments.constants if experiments else ()
         taken = {*data.columns, *data.roles, *(part.name for part in (*formula.equations, *own))}
-        found = {}
+        found, symbols = {}, dict[str, Node]()
         for key, (name, sign, unit) in namings(lifted.numbers, models, data, taken).items():
             number = lifted.numbers[key]
             one = estimate(key, np.array([number.value]), [number.error], unit)
             found[name] = Estimate(sign * one.values, sign * one.moves, unit)
+            symbols[key] = Name(name) if sign > 0 else call("neg", Name(name))
         for part in own:
             one = estimate(part.name, np.array(part.values), part.errors, part.unit)
             found[part.name] = one._replace(is_own=True)
-        return Estimates(found, experiments.labels if experiments else ())
+        inputs = (*formula.inputs, *(Input(name, DIMENSIONLESS) for name in found))
+        symbolic = replace(lifted.renamed(formula, symbols), inputs=inputs, experiments=None)
+        return Estimates(found, symbolic, experiments.labels if experiments else ())
 
     def listed(self) -> tuple[Constant, ...]:
         return tuple(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def derived(
             found |= _derive(text, estimates.by_name | found, operators)
         except FormulabError as error:
             notes.append(f"Nothing is derived from {text!r}: {str(error).rstrip('.')}.")
-    return tuple(map(_rounded, Estimates(found, estimates.labels).listed())), notes
+    return tuple(map(_rounded, replace(estimates, by_name=found).listed())), notes
 
 
 @np.errstate(all="ignore")

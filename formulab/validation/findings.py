@@ -15,7 +15,7 @@ from .constants import Constant, Goodness
 from .heldout import Validation
 from .misprints import Misprints
 from .own import Comparison
-from .scores import Metric, Score, metric_of
+from .scores import Metric, Score, metric_of, r_squared
 from .terms import TermSummary
 from .verdict import Verdict
 
@@ -43,6 +43,8 @@ class Findings:
         comparisons: The scores of the user's own formulas.
         candidates: How many descriptors the final search weighed.
         interrupted: The time limit or Ctrl-C ended something early.
+        symbolic: The formula with names in place of its constants, for printing.
+        rivals: The other forms with their weights, each as a whole formula.
         constants: The fitted ones, each with its name and standard error.
         derived: The user's quantities, computed from them.
         goodness: χ² and its degrees of freedom; None without error bars.
@@ -66,6 +68,8 @@ class Findings:
     verdict: Verdict
     noise: Noise
     misprints: Misprints | None
+    symbolic: Formula
+    rivals: tuple[tuple[float, Formula], ...] = ()
     constants: tuple[Constant, ...] = ()
     derived: tuple[Constant, ...] = ()
     goodness: Goodness | None = None
@@ -84,6 +88,14 @@ class Findings:
     @property
     def heldout_error(self) -> float | None:
         return self.validation.score.error if self.validation else None
+
+    @property
+    def r2(self) -> dict[str, float]:
+        """The "training" and "held-out" R², as the mean over the targets. Classes have none."""
+        scores = {"training": self.train} | ({"held-out": self.validation.score} if self.validation else {})
+        if self.formula.classes:
+            return {}
+        return {kind: r_squared(self.data, score.predicted) for kind, score in scores.items()}
 
     @property
     def chi2(self) -> float | None:

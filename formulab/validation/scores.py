@@ -12,7 +12,7 @@ from descriptors.units import DIMENSIONLESS, Unit
 
 from ..dataset import Dataset
 from ..errors import TableError
-from ..fitting.loss import Loss, one_target
+from ..fitting.loss import LOSSES, Loss, one_target
 from ..formula.experiments import own_values, positions
 from ..formula.formula import Formula
 from ..formula.parts import Experiments
@@ -139,3 +139,14 @@ def score(
                 errors[target.name] = loss.error(single, values)
             shares.append(errors[target.name] / scale)
     return Score(sum(shares) / len(shares), errors, predicted)
+
+
+def r_squared(data: Dataset, predicted: Array) -> float:
+    """With the rows' weights, in the targets' own units, and as the mean over the targets."""
+    plain, mean = LOSSES["absolute"], mean_prediction(data)
+    left, whole = (
+        np.array([*score(data, plain, values, mean).by_target.values()])
+        for values in (predicted, mean + 0 * data.weights)
+    )
+    with np.errstate(all="ignore"):
+        return float(1 - np.mean((left / whole) ** 2))

@@ -33,6 +33,10 @@ class TermSummary(NamedTuple):
     importance: float
     stability: float | None
 
+    @property
+    def is_unstable(self) -> bool:
+        return self.stability is not None and self.stability < 0.5
+
 
 def summarise_terms(
     models: Sequence[Model], data: Dataset, chosen: Sequence[Sequence[Term]] = ()

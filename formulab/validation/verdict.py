@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from ..formula.formula import Formula
 from ..judging.rivals import Doubt
 from .heldout import Validation
+from .terms import TermSummary
 
 # A formula that keeps this share of a constant's error explains next to nothing.
 _IDLE = 0.95
@@ -26,7 +28,9 @@ class Verdict(NamedTuple):
         return self.text
 
 
-def verdict_on(formula: Formula, doubt: Doubt, validation: Validation | None, is_own: bool) -> Verdict:
+def verdict_on(
+    formula: Formula, doubt: Doubt, validation: Validation | None, terms: Sequence[TermSummary], is_own: bool
+) -> Verdict:
     """`is_own` says that the user gave the whole form, so that no other was tried."""
     errors = {name: score.error for name, score in validation.baselines.items()} if validation else {}
     heldout = validation.score.error if validation else 0.0
@@ -48,6 +52,7 @@ def verdict_on(formula: Formula, doubt: Doubt, validation: Validation | None, is
         )
     if is_own:
         return Verdict("single", "Your form fits the rows down to their noise; no other form was tried.")
-    if formula.weight >= _LEADING and not (formula.classes or doubt.is_contested):
+    is_shaky = bool(terms) and all(term.is_unstable for term in terms)
+    if formula.weight >= _LEADING and not (formula.classes or doubt.is_contested or is_shaky):
         return Verdict("single", "The data single out this form among those that were tried.")
     return Verdict("several", "One of several forms that fit alike. They may part beyond the data.")

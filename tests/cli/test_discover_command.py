@@ -6,14 +6,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from formulab import Discovery, Formula
+from formulab import Discovery, Formula, Page
 
 QUICK = "discover runs.csv --target v --depth 1 --terms 2 --jobs 1"
 
 
 @pytest.fixture
 def no_report(monkeypatch):
-    monkeypatch.setattr(Discovery, "report", lambda _: "report")
+    monkeypatch.setattr(Discovery, "_page", lambda _: Page("report"))
 
 
 def test_json_alone_goes_to_stdout(formulab):
@@ -45,6 +45,7 @@ def test_a_second_run_keeps_the_first(formulab, no_report):
     assert Path("o/earlier-1/formula.json").read_bytes() == first != Path("o/formula.json").read_bytes()
     assert sorted(path.name for path in Path("o").iterdir()) == [
         "earlier-1",
+        "figures",
         "formula.json",
         "report.html",
         "sizes",
@@ -62,7 +63,7 @@ def test_the_formula_is_written_when_the_report_is_interrupted(formulab, monkeyp
     def interrupted(_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Discovery, "report", interrupted)
+    monkeypatch.setattr(Discovery, "_page", interrupted)
     formulab(f"{QUICK} --cv 0 --out o", status=130)
     assert Formula.load("o/formula.json").name == "v"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from formulab import Formula
+from formulab import Formula, Page
 from formulab.discovery.result import Discovery
 from formulab.errors import LimitError
 from formulab.parallel import checkpoint
@@ -42,7 +42,7 @@ def fail(monkeypatch, owner, name, error, turn=0):
 
 @pytest.fixture
 def earlier(formulab, monkeypatch):
-    monkeypatch.setattr(Discovery, "report", lambda found: f"<p>{found.size} terms</p>")
+    monkeypatch.setattr(Discovery, "_page", lambda found: Page(f"{found.size} terms"))
     formulab(f"{RUN} --size 0")
     return contents()
 
@@ -50,8 +50,8 @@ def earlier(formulab, monkeypatch):
 @pytest.mark.parametrize(
     ("owner", "name", "error", "turn"),
     [
-        (Discovery, "report", LimitError("too long"), 0),
-        (Discovery, "report", KeyboardInterrupt(), 0),
+        (Discovery, "_page", LimitError("too long"), 0),
+        (Discovery, "_page", KeyboardInterrupt(), 0),
         (os, "fsync", FULL, 1),
         (Path, "write_text", FULL, 0),
         *((Path, "rename", FULL, turn) for turn in range(6)),

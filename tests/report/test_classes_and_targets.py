@@ -23,6 +23,9 @@ def test_labels_get_an_error_rate_a_confusion_table_and_a_map():
     *classes, wrong = plots.plot_classes(found).axes[0].lines
     assert [len(line.get_xdata()) for line in classes] == list(np.unique(labels, return_counts=True)[1])
     assert len(wrong.get_xdata()) == (labels != held_out).sum()
+    right, astray, _ = plots.plot_scores(found).axes[0].lines
+    assert (astray.get_xdata() <= 0).sum() == round(60 * found.train_error) == 60 - len(right.get_xdata())
+    assert all(row["true"] != row["predicted"] for row in found.to_dict()["worst_rows"])
     assert "predicted _gas" in found.report()
     assert "liquid" in str(found)
 
