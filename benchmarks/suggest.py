@@ -44,8 +44,6 @@ def needed(case: tuple[Problem, bool, int]) -> int:
             return added
         rows = suggest(formula, later - added, over=over) if is_suggested else drawn(later - added)
         table = pd.concat([table, measured(rows)], ignore_index=True)
-        rows = suggest(formula, later - added, over=over) if is_suggested else drawn(later - added)
-        table = pd.concat([table, measured(rows)], ignore_index=True)
     return NEVER
 
 

@@ -45,7 +45,6 @@ def test_a_second_run_keeps_the_first(formulab, no_report):
     assert Path("o/earlier-1/formula.json").read_bytes() == first != Path("o/formula.json").read_bytes()
     assert sorted(path.name for path in Path("o").iterdir()) == [
         "earlier-1",
-        "figures",
         "formula.json",
         "report.html",
         "sizes",
