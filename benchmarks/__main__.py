@@ -15,7 +15,8 @@ def main(names: list[str]) -> None:
     for name in names or re.findall(r"<!-- (?!end)(\w+) -->", PAGE.read_text("utf-8")):
         print(f"\n{name}", flush=True)
         try:
-            table = markdown(import_module(f"benchmarks.{name}").run())
+            module = import_module(f"benchmarks.{name}")
+            table = markdown(module.run(), getattr(module, "HEADER", None))
         except FileNotFoundError as missing:
             print(f"left as it was: {missing}")
             continue

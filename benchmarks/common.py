@@ -37,8 +37,8 @@ def reference() -> Path:
     return Path(folder)
 
 
-def markdown(figures: list[Figure]) -> str:
-    rows = [("Measure", "formulab", "Beside it"), ("---",) * 3, *figures]
+def markdown(figures: list[Figure], header: tuple[str, ...] | None = None) -> str:
+    rows = [header or ("Measure", "formulab", "Beside it"), ("---",) * 3, *figures]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

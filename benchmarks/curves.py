@@ -36,10 +36,15 @@ def has_the_form(found: sympy.Expr, curve: Problem) -> bool:
     return bool(np.abs(gaps(best)).max() < 1e-6)
 
 
-def attempt(curve: Problem, seed: int = 0) -> Outcome:
-    inputs, true = curve.draw(ROWS, 2 * seed)
-    noise = np.random.default_rng([zlib.crc32(curve.name.encode()), seed, 1]).standard_normal(ROWS)
-    target, start = pd.Series(true + NOISE * np.ptp(true) * noise, name="y"), time.process_time()
+def noisy(curve: Problem) -> tuple[pd.DataFrame, np.ndarray]:
+    inputs, true = curve.draw(ROWS, 0)
+    noise = np.random.default_rng([zlib.crc32(curve.name.encode()), 0, 1]).standard_normal(ROWS)
+    return inputs, true + NOISE * np.ptp(true) * noise
+
+
+def attempt(curve: Problem) -> Outcome:
+    inputs, values = noisy(curve)
+    target, start = pd.Series(values, name="y"), time.process_time()
     formula = FormulaRegressor(n_jobs=1).fit(inputs, target).formula_
     seconds = time.process_time() - start
     return Outcome(curve.name, has_the_form(formula.expr, curve), seconds, formula.text(legend=False))

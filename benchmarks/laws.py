@@ -56,16 +56,21 @@ def problems(file: str | Path) -> dict[str, Problem]:
     return {row["name"]: Problem(**row) for row in table[fields].to_dict("records")}
 
 
+def is_the_law(found: sympy.Expr, law: Problem) -> bool:
+    """Nine in ten fresh rows agree to 1e-5, in at most twice the true nodes plus 2."""
+    if nodes(found) > 2 * nodes(law.expr) + 2:
+        return False
+    fresh, true = law.draw(ROWS, 1)
+    predicted = numeric(found)({name: fresh[name].to_numpy() for name in fresh})
+    return bool(np.mean(np.abs(predicted - true) <= 1e-5 * np.abs(true)) >= 0.9)
+
+
 def attempt(law: Problem) -> Outcome:
-    """Found: nine in ten fresh rows agree to 1e-5, in at most twice the true nodes plus 2."""
     inputs, target = law.draw(ROWS, 0)
     start = time.process_time()
     formula = FormulaRegressor(n_jobs=1).fit(inputs, pd.Series(target, name="target")).formula_
     seconds = time.process_time() - start
-    fresh, true = law.draw(ROWS, 1)
-    agrees = np.mean(np.abs(formula.predict(fresh) - true) <= 1e-5 * np.abs(true)) >= 0.9
-    is_short = nodes(formula.expr) <= 2 * nodes(law.expr) + 2
-    return Outcome(law.name, bool(agrees and is_short), seconds, formula.text(legend=False))
+    return Outcome(law.name, is_the_law(formula.expr, law), seconds, formula.text(legend=False))
 
 
 def run() -> list[Figure]:

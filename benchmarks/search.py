@@ -16,7 +16,7 @@ from descriptors.tree import ONE
 from formulab import FormulaClassifier, FormulaRegressor
 from formulab.fitting.problem import LinearProblem
 from formulab.fitting.projection import Projection
-from formulab.parallel.effort import Effort
+from formulab.parallel.resources import Resources
 from formulab.proposers.sums.sharing import Sharing
 from formulab.proposers.sums.space import Region, Space
 from formulab.proposers.sums.sweep import Sweep
@@ -58,9 +58,9 @@ def rates(region: Region, problem: LinearProblem) -> tuple[float, float, float]:
     )
     seconds = []
     for jobs in (1, 2):
-        effort = Effort(Settings(n_jobs=jobs))
-        with effort.spent():
-            seconds.append(timed(lambda effort=effort: sweep.survivors(Sharing(effort)), 2)[0])
+        resources = Resources(Settings(n_jobs=jobs))
+        with resources.spent():
+            seconds.append(timed(lambda resources=resources: sweep.survivors(Sharing(resources)), 2)[0])
     return region.size / seconds[0], distinct(region) / seconds[0], seconds[0] / seconds[1]
 
 

@@ -111,8 +111,10 @@ class Operator:
             return ufunc if self.arity else partial(np.positive, ufunc)
         if self is STEP:
             return lambda x, out=None: np.heaviside(x, 0.0, out=out)
+        if self.exponent is not None:
+            return partial(_numeric_power, self.exponent.numerator / self.exponent.denominator)
         # Importing scipy is slow, and only a user's operator can need it.
-        in_numpy = OPERATORS.get(self.name) is self or self.exponent is not None
+        in_numpy = OPERATORS.get(self.name) is self
         return _sympy().lambdify(self.symbols, self.expr, [np] if in_numpy else ["scipy", "numpy"])
 
     def evaluate(self, *values: Any) -> Array:
@@ -171,6 +173,15 @@ def _power(exponent: Fraction) -> Operator:
         exponent=exponent,
         price=0.0 if exponent in (0, 1) else price,
     )
+
+
+def _numeric_power(exponent: float, x: Any) -> Array:
+    """By products and a root where it can be, which is several times faster."""
+    if exponent in (-2, -1, -0.5):
+        return np.divide(1, _numeric_power(-exponent, x))
+    if exponent in (2, 3):
+        return np.square(x) if exponent == 2 else np.square(x) * x
+    return np.sqrt(x) if exponent == 0.5 else np.power(x, exponent)
 
 
 def _sympy() -> Any:

@@ -9,8 +9,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from numbers import Rational, Real
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -59,12 +60,12 @@ class Node(ABC):
     @cached_property
     def complexity(self) -> int:
         """The number of operators. Scaling by a constant is not counted."""
-        return sum(isinstance(part, Call) and not part.is_scaling for part in walk(self))
+        return 0
 
     @cached_property
     def names(self) -> frozenset[str]:
         """The columns that it reads."""
-        return frozenset(names(self))
+        return frozenset([self.name] if isinstance(self, Name) else ())
 
     @property
     def depth(self) -> int:
@@ -116,20 +117,20 @@ class Node(ABC):
     def __neg__(self) -> Node:
         return -1 * self
 
-    @cached_property
+    @property
     def _fields(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, field.name) for field in fields(self))
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash(self._fields)
+        return _field_getter(type(self))(self)
 
     def __hash__(self) -> int:
         # Descriptors key a search's caches, and hashing a whole tree each time would dominate it.
-        return self._hash
+        if (known := self.__dict__.get("_hash")) is None:
+            known = self.__dict__["_hash"] = hash(self._fields)
+        return known
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self._hash == other._hash and self._fields == other._fields
+        if self is other or type(other) is not type(self):
+            return self is other
+        return hash(self) == hash(other) and self._fields == other._fields
 
     def __repr__(self) -> str:
         return f"{self.expr} [{self.unit}]" if self.unit.powers else str(self.expr)
@@ -140,6 +141,11 @@ class Node(ABC):
 
 
 Descriptor: TypeAlias = Node
+
+
+@cache
+def _field_getter(kind: Any) -> Callable[[Node], tuple[Any, ...]]:
+    return attrgetter(*(field.name for field in fields(kind)))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -242,6 +248,14 @@ class Call(Node):
         return Call(self.operator, arguments, self.unit, self.factors)
 
     @cached_property
+    def complexity(self) -> int:
+        return (not self.is_scaling) + sum([argument.complexity for argument in self.arguments])
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset().union(*[argument.names for argument in self.arguments])
+
+    @cached_property
     def depth(self) -> int:
         return (not self.is_scaling) + max((argument.depth for argument in self.arguments), default=0)
 
@@ -250,7 +264,7 @@ class Call(Node):
         """Whether this only multiplies or divides a descriptor by a constant."""
         if self.operator is not MULTIPLY and self.operator is not DIVIDE:
             return False
-        first, last = (isinstance(self.arguments[end], Number) for end in (0, -1))
+        first, last = isinstance(self.arguments[0], Number), isinstance(self.arguments[-1], Number)
         return last or (first and self.operator is MULTIPLY)
 
 
@@ -289,10 +303,11 @@ def call(function: str, *arguments: Node) -> Call:
 
 def walk(node: Node) -> Iterator[Node]:
     """`node` and all its parts, in reading order."""
-    yield node
-    if isinstance(node, Call):
-        for argument in node.arguments:
-            yield from walk(argument)
+    waiting = [node]
+    while waiting:
+        yield (node := waiting.pop())
+        if isinstance(node, Call):
+            waiting += node.arguments[::-1]
 
 
 def names(*nodes: Node) -> tuple[str, ...]:
@@ -303,7 +318,7 @@ def names(*nodes: Node) -> tuple[str, ...]:
 def map_leaves(node: Node, change: Callable[[Any], Node]) -> Node:
     """`node` with each Name and Number replaced by what `change` makes of it."""
     if isinstance(node, Call):
-        return node.on(*(map_leaves(argument, change) for argument in node.arguments))
+        return node.on(*[map_leaves(argument, change) for argument in node.arguments])
     return change(node)
 
 

@@ -141,6 +141,7 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         max_seconds: float | None = None,
         n_jobs: int | None = None,
         *,
+        effort: int = 1,
         group: str | bool | None = None,
         per: str | bool | None = None,
         composition: str | None = None,
@@ -162,6 +163,7 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):
         self.complexity_penalty = complexity_penalty
         self.max_seconds = max_seconds
         self.n_jobs = n_jobs
+        self.effort = effort
         self.group = group
         self.per = per
         self.composition = composition
@@ -222,6 +224,7 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
         max_seconds: float | None = None,
         n_jobs: int | None = None,
         *,
+        effort: int = 1,
         group: str | bool | None = None,
         per: str | bool | None = None,
         composition: str | None = None,
@@ -239,6 +242,7 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
         self.complexity_penalty = complexity_penalty
         self.max_seconds = max_seconds
         self.n_jobs = n_jobs
+        self.effort = effort
         self.group = group
         self.per = per
         self.composition = composition

@@ -18,7 +18,7 @@ from .judging.groups import GroupJudge
 from .judging.judge import Judge
 from .judging.outliers import with_wild_rows_tamed
 from .outcome import Progress
-from .parallel.effort import Effort
+from .parallel.resources import Resources
 from .proposers.brief import Brief, Proposer, Steps
 from .proposers.lasso.rounds import propose_lasso
 from .proposers.laws.stages import propose_laws
@@ -33,14 +33,12 @@ from .tuning import TUNING
 # These choose the whole form, so they run only if the user has prescribed none: before the sums, and after.
 FIRST_FORMS: list[Proposer] = [propose_laws]
 FREE_FORMS: list[Proposer] = [propose_small_trees, propose_trees]
-# A law leaves less than this share of the spread of a table that has all its digits.
-_COMPUTED = 1e-9
 
 
 def search(
     data: Dataset,
     settings: Settings,
-    effort: Effort,
+    resources: Resources,
     progress: Progress | None,
     seeds: Sequence[Models] = (),
     is_first_half: bool = False,
@@ -50,15 +48,15 @@ def search(
     The front is empty if nothing meets the requirements.
     """
     front = Front(_judge(data, settings))
-    brief = Brief(front.judge.data, settings, front, effort, seeds=seeds)
+    brief = Brief(front.judge.data, settings, front, resources, seeds=seeds)
     for seed in seeds:
         if models := front.judge.refit(seed, brief.data, settings.first_loss):
             front.offer(models)
-    with effort.spent(), closing(_steps(brief)) as steps:
+    with resources.spent(), closing(_steps(brief)) as steps:
         for step, share in steps:
             if progress:
                 progress(step, share)
-            if effort.is_half_over() if is_first_half else effort.is_over():
+            if resources.is_half_over() if is_first_half else resources.is_over():
                 break
     if not (front.entries or settings.require):
         raise FormulabError("the rows are too few to fit even the terms and slots that were asked for")
@@ -109,13 +107,13 @@ def _round(brief: Brief) -> Steps:
         yield from islice(sums, 2)
         for proposer in FIRST_FORMS if is_free else ():
             with closing(proposer(brief)) as steps:
-                yield from takewhile(lambda _: not brief.effort.is_half_over(), steps)
+                yield from takewhile(lambda _: not brief.resources.is_half_over(), steps)
         if not (is_free and brief.front.is_exact):
             yield from sums
     for proposer in FREE_FORMS if is_free else ():
         if not brief.front.is_settled:
             yield from proposer(brief)
     # On a computed table every further term gains, and none of them is the law.
-    is_missed = is_free and brief.front.entries and brief.front.best.error > _COMPUTED
+    is_missed = is_free and brief.front.entries and brief.front.best.error > TUNING.computed
     if is_missed and brief.has_digits(11) and brief.may_be_exact and brief.dependence > 2:
         brief.front.keep_short()

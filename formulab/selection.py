@@ -20,9 +20,10 @@ from .judging.groups import GroupJudge
 from .judging.noise import Noise, kinds, likeliest
 from .judging.rivals import doubt_of
 from .outcome import Progress, Selection
-from .parallel.effort import Effort
+from .parallel.resources import Resources
 from .proposers.brief import Brief
 from .proposers.sums.signs import with_plain_signs
+from .restarts import long_search
 from .search import search
 from .settings import Settings
 from .table.names import find_name
@@ -32,10 +33,13 @@ from .tuning import TUNING
 def select(data: Dataset, settings: Settings, progress: Progress | None = None) -> Selection:
     """The best model of each size, and the one to recommend."""
     check(data, settings)
-    assurance, effort = Assurance(data, settings), Effort(settings)
+    assurance, resources = Assurance(data, settings), Resources(settings)
     # A search without the requirements shows the noise, and what they cost.
     free = replace(settings, require=(), over=())
-    brief = search(data, free, effort, progress, is_first_half=bool(settings.require))
+    if settings.require:
+        brief = search(data, free, resources, progress, is_first_half=True)
+    else:
+        brief = long_search(data, free, resources, progress)
     noise, rows, misprints = Noise(settings.first_loss), data, np.zeros(0, dtype=int)
     required = assurance.settings if settings.require else None
     if choices := _noises(data, brief):
@@ -46,7 +50,7 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
         brief = _again(brief, data, required, progress)
     by_size = _refitted(brief.front, rows, noise.loss, assurance)
     best = next(iter(by_size.values()))
-    doubt, was_cut = doubt_of(brief.front), effort.interrupted or effort.hurried
+    doubt, was_cut = doubt_of(brief.front), resources.interrupted or resources.hurried
     rivals = [
         (weight, assurance.admitted(model, rows, noise.loss, is_result=False))
         for weight, model in doubt.rivals
@@ -93,7 +97,7 @@ def _under_likeliest(
     weighed = noise.weighed(rows, predicted)
     if weighed is rows and not noise.loss.is_relative:
         return _again(first, data, required, progress) if required else first, noise
-    if first.effort.is_over() or first.front.is_exact_throughout:
+    if first.resources.is_over() or first.front.is_exact_throughout:
         return _again(first, data, required, progress) if required else first, choices[0]
     second = _again(first, weighed, replace(required or first.settings, loss=noise.loss.name), progress)
     return second, likeliest(rows, _closest(second), choices, with_pilot=False).noise
@@ -101,7 +105,7 @@ def _under_likeliest(
 
 def _again(first: Brief, data: Dataset, settings: Settings, progress: Progress | None) -> Brief:
     seeds = [entry.models for entry in first.front.leaders(TUNING.terms)]
-    second = search(data, settings, first.effort, progress, seeds)
+    second = long_search(data, settings, first.resources, progress, seeds)
     second.candidates += first.candidates
     return second
 

@@ -20,6 +20,7 @@ from .tuning import TUNING
 
 MAX_TERMS = 30
 MAX_DEPTH = 3
+MAX_EFFORT = 1000
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Settings:
         checkpoint: A folder in which a long search saves its progress, and from which it resumes.
         require: What the formula must do, such as "y increasing in x".
         over: Where it must do it, such as "x = 0..20". A mapping such as {"x": (0, 20)} becomes such texts.
+        effort: How many searches to run, each on another view of the table.
     """
 
     max_terms: int | None = None
@@ -61,6 +63,7 @@ class Settings:
     checkpoint: str | Path | None = None
     require: tuple[str, ...] = ()
     over: tuple[str, ...] = ()
+    effort: int = 1
 
     @staticmethod
     def for_data(data: Dataset, **options: Any) -> Settings:
@@ -114,6 +117,11 @@ class Settings:
         _check("the depth", self.depth, Integral, MAX_DEPTH)
         _check("the complexity penalty", self.complexity_penalty, Real)
         _check("the time limit", self.max_seconds, Real)
+        _check("the effort", self.effort, Integral, MAX_EFFORT)
+        if not self.effort or (self.effort > 1 and self.method == "lasso"):
+            raise FormulabError(
+                "the effort must be 1 or more, and 1 for the LASSO, which has nothing more to try"
+            )
         if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
             raise FormulabError(
                 f"the number of jobs must be a whole number other than 0, not {self.n_jobs!r}"

@@ -59,6 +59,8 @@ class Tuning:
     rounding_gain: float = 0.06
     # A formula that leaves this share of a constant's error is exact, up to the digits of a table.
     exact: float = 1e-5
+    # A law leaves less than this share of the spread of a table that has all its digits.
+    computed: float = 1e-9
     # An exact formula with more fitted numbers than this is no law.
     law_numbers: int = 7
     # How far a number may be from its fitted value where the data say nothing, in its natural size.

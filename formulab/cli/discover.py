@@ -7,13 +7,15 @@ import shlex
 import shutil
 import time
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..errors import FormulabError
-from .console import progress_bar, say
+from .console import progress_bar, say, waiting
 from .options import Symbols, is_model, load_model, option, pairs
 from .tables import Reading
 
@@ -94,6 +96,9 @@ def discover(
         Names, option("--compare", "EXPR|MODEL", "Score your own formula too. Repeatable.")
     ] = None,
     cv: Annotated[int, option("--cv", "K", "Folds of validation; 0 skips it. Default: 5.")] = 5,
+    effort: Annotated[
+        int | None, option("--effort", "N", "Search about N times as long. Default: 1.")
+    ] = None,
     seconds: Annotated[float | None, option("--seconds", "S", "A time limit for the whole run.")] = None,
     jobs: Annotated[int | None, option("--jobs", "N", "Cores to use. Default: all.")] = None,
     scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Search on this Dask cluster.")] = None,
@@ -123,7 +128,13 @@ def discover(
     given |= {"require": require, "over": over, "derive": derive}
     given |= {"classify": classify, "max_terms": terms, "size": size, "depth": depth, "method": method}
     given |= {"loss": loss, "complexity_penalty": penalty, "prototype": prototype, "force": force, "bar": bar}
-    given |= {"cv": cv, "n_jobs": jobs, "scheduler": scheduler, "checkpoint": out / CHECKPOINT}
+    given |= {
+        "cv": cv,
+        "effort": effort,
+        "n_jobs": jobs,
+        "scheduler": scheduler,
+        "checkpoint": out / CHECKPOINT,
+    }
     job = {name: value for name, value in given.items() if value is not None}
     job["compare"] = [load_model(own) if is_model(own) else own for own in compare or ()]
     job["symbols"] = pairs(symbol, "--symbol")
@@ -136,7 +147,7 @@ def discover(
     elif table is None:
         raise FormulabError("give a table and its --target, or try: formulab discover --example imfp")
     else:
-        with run.noting_warnings() as notes:
+        with run.noting_warnings() as notes, waiting("Reading"):
             rows = reading.table(table, ignore=unused)
     _describe(rows, unused)
     if seconds is not None:
@@ -144,7 +155,8 @@ def discover(
         job["max_seconds"] = round(max(left, seconds / 3), 2) if seconds > 0 else seconds
 
     with progress_bar() as progress:
-        found = run.discover(rows, progress=progress, **job)
+        load_report = partial(import_module, "formulab.report.document")
+        found = run.discover(rows, progress=progress, meanwhile=load_report, **job)
         found = replace(
             found, notes=(*found.notes, *notes), origin={"command": _command(context), **found.origin}
         )

@@ -10,6 +10,9 @@ import typer
 
 from formulab.errors import FormulabError
 
+from .console import waiting
+from .options import option
+
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
@@ -21,65 +24,61 @@ if TYPE_CHECKING:
 PICTURES = (".png", ".pdf", ".svg")
 
 
-def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, show_default=False)
-
-
 def imfp(
     material: Annotated[
         str | None, typer.Argument(help="A bundled material such as Si, or a chemical formula.")
     ] = None,
     energy: Annotated[
         list[str] | None,
-        _option("--energy", "E[,E...]", "Kinetic energies in eV, or a range FIRST:LAST:COUNT."),
+        option("--energy", "E[,E...]", "Kinetic energies in eV, or a range FIRST:LAST:COUNT."),
     ] = None,
     source: Annotated[
         str | None,
-        _option("--source", "NAME", "In place of --energy: an X-ray source such as Al, or its eV."),
+        option("--source", "NAME", "In place of --energy: an X-ray source such as Al, or its eV."),
     ] = None,
     binding: Annotated[
-        str | None, _option("--binding", "EB[,EB...]", "With --source: binding energies in eV.")
+        str | None, option("--binding", "EB[,EB...]", "With --source: binding energies in eV.")
     ] = None,
     formula: Annotated[
-        list[str] | None, _option("--formula", "NAME", "Only this: recommended, jtp, tpp-2m, gpr and so on.")
+        list[str] | None, option("--formula", "NAME", "Only this: recommended, jtp, tpp-2m, gpr and so on.")
     ] = None,
-    density: Annotated[float | None, _option("--density", "D", "In g/cm^3.")] = None,
-    gap: Annotated[float | None, _option("--gap", "EG", "The band gap in eV; 0 for a conductor.")] = None,
+    density: Annotated[float | None, option("--density", "D", "In g/cm^3.")] = None,
+    gap: Annotated[float | None, option("--gap", "EG", "The band gap in eV; 0 for a conductor.")] = None,
     ei: Annotated[
         float | None,
-        _option("--ei", "EI", "For tpp-lasso-s and gpr: Fermi energy, or valence width plus gap, in eV."),
+        option("--ei", "EI", "For tpp-lasso-s and gpr: Fermi energy, or valence width plus gap, in eV."),
     ] = None,
-    valence: Annotated[float | None, _option("--valence", "NV", "Valence electrons per atom.")] = None,
+    valence: Annotated[float | None, option("--valence", "NV", "Valence electrons per atom.")] = None,
     total_valence: Annotated[
-        float | None, _option("--total-valence", "NV", "Valence electrons per molecule, as NIST counts them.")
+        float | None, option("--total-valence", "NV", "Valence electrons per molecule, as NIST counts them.")
     ] = None,
-    kind: Annotated[str | None, _option("--kind", "KIND", "element, inorganic or organic.")] = None,
+    kind: Annotated[str | None, option("--kind", "KIND", "element, inorganic or organic.")] = None,
     elf: Annotated[
-        Path | None, _option("--elf", "TABLE", "Run the full Penn algorithm on a loss function, or n and k.")
+        Path | None, option("--elf", "TABLE", "Run the full Penn algorithm on a loss function, or n and k.")
     ] = None,
     fermi: Annotated[
-        float | None, _option("--fermi", "EF", "With --elf: Fermi energy, or valence band width, in eV.")
+        float | None, option("--fermi", "EF", "With --elf: Fermi energy, or valence band width, in eV.")
     ] = None,
     transport: Annotated[
         str | None,
-        _option("--transport", "L[,L...]", "As --eal, with your own transport mean free paths in nm."),
+        option("--transport", "L[,L...]", "As --eal, with your own transport mean free paths in nm."),
     ] = None,
     eal: Annotated[bool, typer.Option("--eal", help="Add attenuation lengths to every column.")] = False,
     intensities: Annotated[
         str | None,
-        _option(
+        option(
             "--intensities", "LAYER,SUBSTRATE", "Two peak areas. Gives the thickness of a layer of MATERIAL."
         ),
     ] = None,
     angle: Annotated[
         float | None,
-        _option("--angle", "DEG", "With --intensities: emission angle from the normal. Default: 0."),
+        option("--angle", "DEG", "With --intensities: emission angle from the normal. Default: 0."),
     ] = None,
     bulk_ratio: Annotated[
         float | None,
-        _option("--bulk-ratio", "R0", "With --intensities: thick layer's over bare substrate's. Default: 1."),
+        option("--bulk-ratio", "R0", "With --intensities: thick layer's over bare substrate's. Default: 1."),
     ] = None,
-    plot: Annotated[Path | None, _option("--plot", "FILE", "Draw into a .png, .pdf or .svg file.")] = None,
+    plot: Annotated[Path | None, option("--plot", "FILE", "Draw into a .png, .pdf or .svg file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, as --elf does by default.")] = False,
 ) -> None:
@@ -112,7 +111,8 @@ def imfp(
 
     if elf is not None:
         chosen = api.estimates(solid, energies, names) if solid and names else []
-        curve = api.penn_imfp(api.read_loss(elf), energies, fermi=fermi, gap=gap, material=solid)
+        with waiting("Integrating"):
+            curve = api.penn_imfp(api.read_loss(elf), energies, fermi=fermi, gap=gap, material=solid)
         typer.echo(str(curve), err=True)
         if plot:
             beside = chosen or (api.estimates(solid, energies) if solid and solid.rho else [])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .console import say
+from .console import say, waiting
 from .options import Model, load_model, option
 from .tables import Reading, print_csv
 
@@ -39,12 +39,13 @@ def predict(
     from ..table.notices import TableWarning
 
     formula = load_model(model)
-    rows = reading.inputs_of(formula, table)
-    problems = formula.check(rows)
-    with warnings.catch_warnings():
-        # What there is to say of the table has been said, or is among the problems.
-        warnings.simplefilter("ignore", TableWarning)
-        added = {"remark": _remarks(problems, rows), **_predictions(formula, rows, level)}
+    with waiting("Predicting"):
+        rows = reading.inputs_of(formula, table)
+        problems = formula.check(rows)
+        with warnings.catch_warnings():
+            # What there is to say of the table has been said, or is among the problems.
+            warnings.simplefilter("ignore", TableWarning)
+            added = {"remark": _remarks(problems, rows), **_predictions(formula, rows, level)}
     for header, values in added.items():
         # The table may be an earlier output, whose columns are the user's to keep.
         rows = rows.rename(columns={header: unused(f"earlier {header}", set(rows.columns))})

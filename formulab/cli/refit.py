@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .console import say
+from .console import say, waiting
 from .options import Model, load_model, option
 from .tables import Reading
 
@@ -28,8 +28,8 @@ def refit(
 
     formula = load_model(model)
     labels = [formula.experiments.column] if formula.experiments else []
-    rows = reading.table(table, ignore=labels)
-    new = refitting.refit(formula, rows, loss=loss, sigma=sigma)
+    with waiting("Fitting"):
+        new = refitting.refit(formula, reading.table(table, ignore=labels), loss=loss, sigma=sigma)
     typer.echo(new.text())
     new.save(out)
     say(f"Saved {out}")

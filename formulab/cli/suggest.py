@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated
 
-from .console import say
+from .console import say, waiting
 from .options import Model, load_model, option
 from .tables import Reading, print_csv
 
@@ -24,7 +24,8 @@ def suggest(
     from ..suggestion import choice
 
     formula = load_model(model)
-    rows = choice.suggest(formula, count, over=over, among=among and reading.inputs_of(formula, among))
+    with waiting("Weighing the candidates"):
+        rows = choice.suggest(formula, count, over=over, among=among and reading.inputs_of(formula, among))
     print_csv(rows.reset_index(drop=True))
     if len(rows) < count:
         say(f"Warning: only {len(rows):,} different rows can be suggested")

@@ -8,10 +8,12 @@ import math
 import re
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from .console import waiting
 from .options import option, pairs
 
 if TYPE_CHECKING:
@@ -94,7 +96,9 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def print_csv(table: pd.DataFrame) -> None:
-    _as_text(table).to_csv(sys.stdout, index=False, float_format=_digits, lineterminator="\n")
+    # On a terminal the rows themselves show the progress.
+    with nullcontext() if sys.stdout.isatty() else waiting("Writing"):
+        _as_text(table).to_csv(sys.stdout, index=False, float_format=_digits, lineterminator="\n")
 
 
 def _digits(number: float) -> str:

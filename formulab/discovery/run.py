@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -44,6 +44,7 @@ def discover(
     symbols: Mapping[str, str] | None = None,
     cv: int = 5,
     progress: Progress | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
     **settings: Any,
 ) -> Discovery:
     """Finds a formula for `target`, with its held-out error, the baselines and prediction intervals.
@@ -67,6 +68,7 @@ def discover(
         symbols: LaTeX for the names of columns, which is saved with the formula.
         cv: The number of folds. 0 skips the validation.
         progress: Called with the name of a step and the share of it that is done.
+        meanwhile: Called once, while other processes validate.
         settings: The fields of `Settings`, such as `loss`, `prototype`, `require` and `over`. Prototypes and
             terms may be text. Here `max_seconds` bounds all searches together.
     """
@@ -100,6 +102,7 @@ def discover(
         compare=compare,
         symbols=symbols,
         progress=progress,
+        meanwhile=meanwhile,
         derive=as_names(derive),
     )
     origin = {role: ", ".join(names) for role, wish in roles.items() if (names := as_names(wish))}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +19,7 @@ from ..dataset import Dataset
 from ..errors import FormulabError
 from ..experiments.choice import select
 from ..fitting.model import each
+from ..fitting.solver import warm_up
 from ..formula.formula import Formula
 from ..formula.lettering import assign_symbols
 from ..formula.parts import Rival
@@ -38,6 +39,7 @@ from ..validation.folds import assign_folds
 from ..validation.heldout import Fold, Validation, nearest_size, run_baselines, tasks
 from ..validation.misprints import Misprints
 from ..validation.own import Comparison
+from ..validation.resuming import SavedFolds
 from ..validation.scores import Score, mean_prediction, metric_of, predictions, score
 from ..validation.terms import summarise_terms
 from ..validation.verdict import verdict_on
@@ -67,8 +69,10 @@ def study(
     symbols: Mapping[str, str] | None = None,
     derive: Sequence[str] = (),
     progress: Progress | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Discovery:
     """Finds the formula and validates it in `cv` folds. `discover` explains the arguments."""
+    warm_up()
     start = time.monotonic()
     if size is not None and not 0 <= size <= (size if settings.max_terms is None else settings.max_terms):
         raise FormulabError(f"the size must be from 0 to the most terms that the search may use, not {size}")
@@ -78,7 +82,7 @@ def study(
     symbols = assign_symbols(symbols or {}, symbols or {})[0]
     own_formulas = [compare] if isinstance(compare, str | Formula) else compare
     comparisons = [Comparison.of(own, data, settings.first_loss, settings.operators) for own in own_formulas]
-    found = _search(data, settings, folds, progress or (lambda step, share: None))
+    found = _search(data, settings, folds, progress or (lambda step, share: None), meanwhile)
     final, loss = found.final, found.final.noise.loss
     if loss != settings.first_loss:
         comparisons = [Comparison.of(own, data, loss, settings.operators) for own in own_formulas]
@@ -143,14 +147,23 @@ def study(
     )
 
 
-def _search(data: Dataset, settings: Settings, folds: Array | None, progress: Progress) -> _Searches:
-    with on_cluster(settings, lambda: folds is not None and not is_vast(data, settings)) as (
-        settings,
-        remote,
-    ):
+def _search(
+    data: Dataset,
+    settings: Settings,
+    folds: Array | None,
+    progress: Progress,
+    meanwhile: Callable[[], object],
+) -> _Searches:
+    def sends_folds() -> bool:
+        """Else a cluster is better used for the parts of each search, of which there are more."""
+        return folds is not None and settings.effort == 1 and not is_vast(data, settings)
+
+    with on_cluster(settings, sends_folds) as (settings, remote):
         budget = Budget.of(settings, 0 if folds is None else int(folds.max()) + 1)
-        work = [] if folds is None else tasks(data, settings, folds, budget)
+        saved = SavedFolds(data, settings, np.full(1, -1) if folds is None else folds)
+        work = [] if folds is None else saved.resumed(tasks(data, settings, folds, budget))
         with noting_ctrl_c() as pressed, Workers(work, budget.workers, remote) as workers:
+            saved.keep(workers.futures)
 
             def stop() -> bool:
                 progress("Validating", sum(future.done() for future in workers.futures) / len(work))
@@ -162,6 +175,7 @@ def _search(data: Dataset, settings: Settings, folds: Array | None, progress: Pr
                 if folds is not None and final.noise.loss != settings.first_loss:
                     workers.replace_last(partial(run_baselines, data, final.noise.loss, folds, budget))
                 if work:
+                    meanwhile()
                     workers.finish(stop)
             return _gather(final, workers.futures, pressed.is_set())
 

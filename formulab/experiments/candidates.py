@@ -19,8 +19,8 @@ from ..fitting.sampling import sample
 from ..judging.blemishes import blemishes
 from ..judging.judge import Judge
 from ..outcome import Progress
-from ..parallel.effort import Effort
-from ..search import search
+from ..parallel.resources import Resources
+from ..restarts import long_search
 from ..settings import Settings
 from ..shapes.recognition import recognised
 from ..tuning import TUNING
@@ -40,14 +40,14 @@ class Candidate(NamedTuple):
 
 
 def candidates(
-    data: Dataset, settings: Settings, effort: Effort, progress: Progress | None
+    data: Dataset, settings: Settings, resources: Resources, progress: Progress | None
 ) -> tuple[list[Candidate], int]:
     """The distinct forms, and how many descriptors were weighed."""
     found, prices, weighed = dict[object, Candidate](), dict[object, float](), 0
     taken = {*data.columns, data.target.name, data.per}
     for view, rows in enumerate(_views(data)):
         try:
-            brief = search(rows, settings, effort, progress)
+            brief = long_search(rows, settings, resources, progress)
         except FormulabError:
             continue
         weighed += brief.candidates
@@ -65,7 +65,7 @@ def candidates(
                     # A form may come twice, as a single experiment gives it other start values.
                     found.setdefault((one.tree, view > 0), Candidate(one, price + extra, model))
                     prices[one.tree] = min(price + extra, prices.get(one.tree, np.inf))
-        if effort.is_over():
+        if resources.is_over():
             break
     # A search may have reached a form by a dearer way of writing it.
     return [one._replace(price=prices[one.form.tree]) for one in found.values()], weighed

@@ -15,6 +15,7 @@ from ..dataset import Dataset
 from ..errors import FormulabError
 from ..fitting.loss import LOSSES, observed
 from ..fitting.model import Models
+from ..fitting.solver import warm_up
 from ..formula.formula import Formula
 from ..formula.infix import expression_text
 from ..judging.neighbours import dependence
@@ -22,7 +23,7 @@ from ..judging.noise import Noise
 from ..judging.outliers import robust_deviations, wild_rows
 from ..judging.rivals import Doubt
 from ..outcome import Progress, Selection
-from ..parallel.effort import Effort
+from ..parallel.resources import Resources
 from ..settings import Settings
 from ..tuning import TUNING
 from .candidates import candidates
@@ -58,27 +59,30 @@ class FamilySelection(Selection):
 
 def select(data: Dataset, settings: Settings, progress: Progress | None = None) -> Selection:
     """If the experiments prove to need no constants of their own, it is the selection on all rows alike."""
+    warm_up()
     if data.experiments is None:
         return selection.select(data, settings, progress)
     selection.check(data, settings)
-    effort = Effort(settings)
+    resources = Resources(settings)
     with np.errstate(all="ignore"):
-        if found := _of_experiments(data, settings, effort, progress):
+        if found := _of_experiments(data, settings, resources, progress):
             return found
-    left = None if settings.max_seconds is None else max(0.0, effort.deadline - time.monotonic())
-    alike = selection.select(data, replace(settings, max_seconds=0 if effort.interrupted else left), progress)
+    left = None if settings.max_seconds is None else max(0.0, resources.deadline - time.monotonic())
+    alike = selection.select(
+        data, replace(settings, max_seconds=0 if resources.interrupted else left), progress
+    )
     note = f"No form does better with constants for each {data.per!r}."
     return replace(alike, notes=(*alike.notes, *[note] * (not alike.interrupted)))
 
 
 def _of_experiments(
-    data: Dataset, settings: Settings, effort: Effort, progress: Progress | None
+    data: Dataset, settings: Settings, resources: Resources, progress: Progress | None
 ) -> FamilySelection | None:
     contest = Contest(data, settings, settings.first_loss)
     # Terms in a slot could only imitate the experiments' own constants.
     terms = 0 if settings.prototype and settings.max_terms is None else settings.max_terms
     forms, weighed = candidates(
-        data, replace(settings, loss=contest.loss.name, max_terms=terms), effort, progress
+        data, replace(settings, loss=contest.loss.name, max_terms=terms), resources, progress
     )
     ranked = contest.ranked(forms)
     if ranked and settings.loss == "auto" and not settings.prototype and _is_proportional(ranked[0]):
@@ -113,7 +117,7 @@ def _of_experiments(
         Noise(contest.loss, spares_misprints=settings.loss not in LOSSES),
         misprints,
         Doubt((), 1.0 if is_exact else _dependence(best), is_exact, bool(close)),
-        effort.interrupted or effort.hurried,
+        resources.interrupted or resources.hurried,
         notes=(f"Other forms fit the experiments about as well: {others}.",) * bool(close)
         + ("The requirements were checked on a grid, for each experiment.",) * bool(settings.require),
         family=formula,

@@ -14,8 +14,10 @@ times as long as the arithmetic. `benchmarks/nist.py` compares this solver with 
 from __future__ import annotations
 
 import hashlib
+import logging
 import math
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +46,16 @@ def _entry(function: Callable[..., Any]) -> Any:
         return _inner(function)
 
 
+@cache
+def _say_so() -> None:
+    logging.getLogger("formulab").warning(
+        "formulab is compiling its fitter. That takes about ten seconds, once."
+    )
+
+
 def _generated(statements: Callable[[int, operators.Operator], dict[int, str]]) -> Any:
     """A function that runs, on each of `rows`, the statement that its code selects. sympy writes those."""
+    _say_so()
     lines = ["def run(code, v, bar, at, a, b, rows):"]
     for code, operator in enumerate(operators.FUNCTIONS.values()):
         for case, statement in statements(code, operator).items():

@@ -40,6 +40,10 @@ class LinearProblem:
         return self.counts / self.counts.sum()
 
     @cached_property
+    def target_squares(self) -> Array:
+        return np.vecdot(self.target, self.target)
+
+    @cached_property
     def largest_weights(self) -> Array:
         return np.abs(self.weights).max(axis=2) + 1e-300
 
@@ -68,4 +72,5 @@ class LinearProblem:
 
     def evaluate(self, descriptor: Descriptor) -> Array:
         """One value for each row, also for a constant."""
-        return np.broadcast_to(descriptor.evaluate(self.columns), self.blocks.shape)
+        values = descriptor.evaluate(self.columns)
+        return values if values.shape == self.blocks.shape else np.broadcast_to(values, self.blocks.shape)

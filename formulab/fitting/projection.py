@@ -8,9 +8,11 @@ swap follows from the same dot products.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
+from scipy.linalg.lapack import dgeqrf, dorgqr
 
 from descriptors.arrays import Array
 
@@ -19,6 +21,25 @@ from .problem import LinearProblem
 # A residual below this share of the target is rounding error: the fit is exact.
 EXACT = 1e-11
 _COLLINEAR = 1e-7
+
+
+def _orthonormal(design: Array) -> tuple[Array, Array]:
+    """For each task Qᵀ and R, where the design is RᵀQᵀ.
+
+    A search makes so many small ones that numpy's checks around LAPACK would take longer than LAPACK.
+    """
+    tasks, terms, rows = design.shape
+    if tasks > 1 or not 0 < terms <= rows:
+        basis, triangle = np.linalg.qr(design.mT)
+        return np.ascontiguousarray(basis.mT), triangle
+    factors, scales, _, _ = dgeqrf(design[0].T, overwrite_a=True)
+    triangle = factors[None, :terms] * _upper(terms)
+    return dorgqr(factors, scales, overwrite_a=True)[0].T[None], triangle
+
+
+@cache
+def _upper(size: int) -> Array:
+    return np.triu(np.ones((size, size)))
 
 
 class Projection:
@@ -39,17 +60,17 @@ class Projection:
     ) -> None:
         self.problem, self._slots, self._weights_beside = problem, slots, weights_beside
         values, self.beside = values[:, : len(problem.blocks)], values[:, len(problem.blocks) :]
-        design = problem.weights[:, slots] * values
-        self._lengths = np.sqrt(np.einsum("tkn,tkn->tk", design, design)) + 1e-300
-        basis, self._triangle = np.linalg.qr((design / self._lengths[:, :, None]).mT)
-        self.basis = np.ascontiguousarray(basis.mT)
-        self._along = np.einsum("tkn,tn->tk", self.basis, problem.target)
-        explained = np.einsum("tk,tkn->tn", self._along, self.basis)
-        self.residual = problem.target - explained if residual is None else residual
-        self.floor = EXACT**2 * np.einsum("tn,tn->t", problem.target, problem.target) + 1e-300
-        self.squares = np.einsum("tn,tn->t", self.residual, self.residual) + self.floor
-        pivots = np.abs(np.diagonal(self._triangle, axis1=1, axis2=2))
-        self.independent = (pivots > _COLLINEAR).all(axis=0)
+        design = problem.weights.take(slots, axis=1) * values
+        self._lengths = np.sqrt(np.vecdot(design, design)) + 1e-300
+        design /= self._lengths[:, :, None]
+        self.basis, self._triangle = _orthonormal(design)
+        self._along = np.vecdot(self.basis, problem.target[:, None])
+        self.residual = (
+            problem.target - (self._along[:, None] @ self.basis)[:, 0] if residual is None else residual
+        )
+        self.floor = EXACT**2 * problem.target_squares + 1e-300
+        self.squares = np.vecdot(self.residual, self.residual) + self.floor
+        self.independent = np.abs(self._triangle.diagonal(0, 1, 2)).min(axis=0) > _COLLINEAR
         self.is_determined = len(values) <= design.shape[2] and bool(self.independent.all())
 
     @property
@@ -63,17 +84,17 @@ class Projection:
     @property
     def coefficients(self) -> Array:
         """Shape (tasks, terms)."""
-        return np.einsum("tjk,tk->tj", self._inverse, self._along) / self._lengths
+        return np.vecdot(self._inverse, self._along[:, None]) / self._lengths
 
     @cached_property
     def _own_directions(self) -> tuple[Array, Array]:
         """For each term, the unit vector that it alone spans, in the basis; and the target along it."""
-        directions = self._inverse / np.linalg.norm(self._inverse, axis=2, keepdims=True)
-        return directions, np.einsum("tjk,tk->tj", directions, self._along)
+        directions = self._inverse / np.sqrt(np.vecdot(self._inverse, self._inverse))[:, :, None]
+        return directions, np.vecdot(directions, self._along[:, None])
 
     def misfit(self, squares: Array) -> Array:
         """Half the log of sums of squares with shape (tasks, ...), averaged over the tasks by their rows."""
-        return np.tensordot(self.problem.shares / 2, np.log(squares), 1)
+        return (np.log(squares).T @ self.problem.shares).T / 2
 
     def without_each(self) -> Array:
         """The change of misfit if each term is dropped."""
@@ -83,9 +104,11 @@ class Projection:
         """`after_moves` needs a descriptor's products with these vectors, and its square's with the last."""
         weight = self.problem.weights[task, slot]
         weight = weight / self.problem.largest_weights[task, slot]
-        return np.vstack(
-            [self.basis[task], self.residual[task] / self.squares[task] ** 0.5]
-        ) * weight, weight**2
+        return self._tested[task] * weight, weight**2
+
+    @cached_property
+    def _tested(self) -> Array:
+        return np.concatenate([self.basis, (self.residual / np.sqrt(self.squares)[:, None])[:, None]], axis=1)
 
     def after_moves(self, task: int, dots: Array, norms: Array, swappable: slice) -> Array:
         """The log of the share of the squares that is left, by (move, candidate).
@@ -112,29 +135,34 @@ class Projection:
         """What is left of weighted columns, shape (tasks, columns, rows), outside the held ones."""
         return columns - (columns @ self.basis.mT) @ self.basis
 
-    def basis_beside(self, origins: Array | None) -> Array:
+    def basis_beside(self, origins: Any) -> Array:
         """The basis continued to the probes, which start from the rows `origins`.
 
         Its squares add up to each probe's leverage: the fit's variance there, in units of the noise's.
         """
         weights = (
-            self.problem.weights[:, :, origins] if self._weights_beside is None else self._weights_beside
+            self.problem.weights.take(origins, axis=2)
+            if self._weights_beside is None
+            else self._weights_beside
         )
         with np.errstate(all="ignore"):
-            return self._inverse.mT @ (weights[:, self._slots] * self.beside / self._lengths[:, :, None])
+            return (self._inverse.mT / self._lengths[:, None]) @ (
+                weights.take(self._slots, axis=1) * self.beside
+            )
 
     def leverage_after_moves(
         self, task: int, basis: Array, beside: Array, inside: Array, norms: Array, swappable: slice
     ) -> Array:
         """The probes' mean leverage by (move, candidate), from the weighted candidates' values there."""
         outside = np.maximum(norms - np.square(inside).sum(axis=0), 1e-13 * norms)
-        new = (beside - inside.T @ basis) / np.sqrt(outside)[:, None]
+        new = inside.T @ basis
+        np.subtract(beside, new, out=new)
         directions = self._own_directions[0][task, swappable]
-        own, overlap, added = directions @ basis, directions @ inside, np.square(new).sum(axis=1)
+        own, overlap, added = directions @ basis, directions @ inside, np.vecdot(new, new) / outside
         freed = np.square(own).sum(axis=1)[:, None] * outside + np.square(overlap) * added
-        freed -= 2 * overlap * np.sqrt(outside) * (own @ new.T)
-        freed = np.vstack([np.zeros_like(added), freed / (outside + np.square(overlap))])
-        return (np.square(basis).sum() + added - freed) / basis.shape[1]
+        freed -= 2 * overlap * (own @ new.T)
+        freed = np.concatenate([np.zeros((1, len(added))), freed / (outside + np.square(overlap))])
+        return (np.vdot(basis, basis) + added - freed) / basis.shape[1]
 
     @cached_property
     def own_columns(self) -> Array:
@@ -144,14 +172,18 @@ class Projection:
     def design_effects(self) -> Array:
         """For each term, its coefficient's variance by the sandwich rule over blocks, against the plain."""
         pulls = self.problem.block_sums(self.own_columns * self.left_out_residual[:, None])
-        noise = (np.square(self.left_out_residual).sum(axis=1) + self.floor) / self.problem.counts
-        return self.problem.shares @ (np.square(pulls).sum(axis=2) / noise[:, None])
+        noise = self.left_out_squares / self.problem.counts
+        return self.problem.shares @ (np.vecdot(pulls, pulls) / noise[:, None])
+
+    @cached_property
+    def left_out_squares(self) -> Array:
+        return np.vecdot(self.left_out_residual, self.left_out_residual) + self.floor
 
     @cached_property
     def left_out_residual(self) -> Array:
         """Each row's residual when the coefficients are fitted without its block."""
         if self.problem.block_rows is None:
-            leverage = np.einsum("tkn,tkn->tn", self.basis, self.basis)
+            leverage = np.square(self.basis).sum(axis=1)
             return self.residual / np.maximum(1 - leverage, 1e-9)
         identity = (1 + 1e-9) * np.eye(self.basis.shape[1])
         left_out = self.residual.copy()

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +18,11 @@ from .solver import Fit
 _DENOMINATORS = (1, 2, 3, 4, 5, 6, 7, 10, 100, 1000, 10**4, 10**6)
 # Beyond this move of an exponent, the other numbers no longer follow in a straight line.
 _SMALL_MOVE = 0.12
+
+
+@lru_cache(maxsize=4096)
+def _fraction(number: float) -> Fraction:
+    return Fraction(number).limit_denominator(10**6)
 
 
 @dataclass(frozen=True)
@@ -70,9 +76,13 @@ class Snapper:
     def _fraction_near(self, value: float, variance: float, rows: int) -> float:
         def cost(number: float) -> float:
             misfit = self.evidence / 2 * math.log1p((number - value) ** 2 / variance / rows)
-            return misfit + self.price(Fraction(number).limit_denominator(10**6))
+            return misfit + self.price(_fraction(number))
 
-        value = float(np.clip(np.nan_to_num(value), -TUNING.largest_exponent, TUNING.largest_exponent))
+        value = (
+            0.0
+            if math.isnan(value)
+            else max(-TUNING.largest_exponent, min(float(value), TUNING.largest_exponent))
+        )
         return min(
             sorted({-1.0, 0.0, 1.0, *(round(value * base) / base for base in _DENOMINATORS)}), key=cost
         )

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from descriptors.arrays import Array
-from descriptors.tree import Node
+from descriptors.tree import Name, Node
 
 from . import compiled
 from .tape import Tape, tape_of
@@ -104,7 +105,7 @@ class Fit:
 
     def at(self, shown: Sequence[int] | Array, varied: Sequence[int] | Array) -> tuple[Array, Array]:
         """The values of the registers `shown`, and the residuals' derivatives in the registers `varied`."""
-        registers = (np.asarray(each, dtype=np.int64) for each in (shown, varied))
+        registers = np.asarray(shown, dtype=np.int64), np.asarray(varied, dtype=np.int64)
         return compiled.linearise(self.tape.steps, self.table, self._bounds, self._numbers, *registers)
 
     def minimise(self, free: Array | None = None, steps: int = 200, tolerance: float = 1e-12) -> float:
@@ -133,7 +134,7 @@ class Fit:
 
     def covariance(self, free: Array, variance: float, prior: Array | float) -> Array:
         """That of the shared constants: (JᵀJ/variance + 1/prior²)⁻¹ among the `free` ones, else zero."""
-        widths = np.broadcast_to(prior, free.shape)[free]
+        widths = (prior * np.ones(len(free)))[free]
         slopes = finite(self.at([], np.concatenate([self._own, self._positions(free)]))[1])
         own, shared = slopes[: len(self._own)], slopes[len(self._own) :]
         for rows in map(slice, self._bounds[:-1], self._bounds[1:]) if len(own) else ():
@@ -142,7 +143,7 @@ class Fit:
         _, strengths, directions = np.linalg.svd(shared.T * widths / variance**0.5, full_matrices=False)
         directions *= widths
         covariance = np.zeros((len(free), len(free)))
-        covariance[np.ix_(free, free)] = directions.T / (strengths**2 + 1) @ directions
+        covariance[free[:, None] & free] = (directions.T / (strengths**2 + 1) @ directions).ravel()
         return covariance
 
     def _positions(self, free: Array | None) -> Array:
@@ -154,11 +155,21 @@ class Fit:
         limits[0], limits[1] = -np.inf, np.inf
         if self.limits is not None:
             limits[:, own:] = self.limits[:, shared]
-            starts[:, :, shared] = starts[:, :, shared].clip(*limits[:, own:])
+            starts[:, :, shared] = np.minimum(
+                np.maximum(starts[:, :, shared], limits[0, own:]), limits[1, own:]
+            )
         moved = np.concatenate([self._own, shared]) if own else shared
         return compiled.minimise(
             self.tape.steps, self.table, self._bounds, starts, moved, own, limits, steps, float(tolerance)
         )
+
+
+@cache
+def warm_up() -> None:
+    """Loads the compiled loops, or compiles them, before a clock starts or a process is forked."""
+    fit = Fit.of(Name("c"), {}, {"c": 1.0})
+    fit.minimise()
+    fit.residuals()
 
 
 def stacked(columns: Sequence[Any]) -> Array:

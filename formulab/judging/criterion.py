@@ -24,7 +24,7 @@ RESOLUTION = 1e-4
 
 def in_steps(score: float) -> float:
     """The score to `RESOLUTION`, so that a near-tie is a tie, which the order of the entries decides."""
-    return float(np.round(score / RESOLUTION) * RESOLUTION)
+    return float(np.rint(score / RESOLUTION) * RESOLUTION)
 
 
 def untied(prices: Array) -> Array:
@@ -101,11 +101,11 @@ class Criterion:
     def misfit(self, fit: Projection) -> float:
         if not self.cautious or fit.is_exact:
             return float(fit.misfit(fit.squares))
-        squares = np.square(fit.left_out_residual).sum(axis=1) + fit.floor
+        squares = fit.left_out_squares
         if self.sees_probes(fit):
             with np.errstate(all="ignore"):
                 leverage = np.fmin(np.square(fit.basis_beside(self.origins)).sum(axis=1), _LARGEST_LEVERAGE)
-            squares *= self.inflation(fit.problem, leverage.mean(axis=1))
+            squares = squares * self.inflation(fit.problem, leverage.sum(axis=1) / leverage.shape[1])
         return float(fit.misfit(squares))
 
     def sees_probes(self, fit: Projection) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from descriptors.arrays import Array
 from descriptors.evaluation import probed
-from descriptors.tree import ONE
+from descriptors.tree import ONE, Descriptor
 
 from ..dataset import Dataset
 from ..fitting.fit import refit
@@ -101,31 +101,23 @@ class Judge:
     def scored(self, models: Models) -> Entry | None:
         """Heedless of the requirements. None if it breaks the settings, is undefined, or is too long."""
         models = one_or_several([with_round_references(model) for model in each(models)])
-        first, settings = each(models)[0], self.settings
-        chosen = [at for at, term in enumerate(first.terms) if term.descriptor not in (ONE, *settings.force)]
-        if first.size > (first.size if settings.max_terms is None else settings.max_terms) or not all(
-            is_permitted(term.descriptor, settings)
-            and first.prototype.may_read(term.slot, term.descriptor.names)
-            for term in (first.terms[at] for at in chosen)
-        ):
+        first, penalty, rows = each(models)[0], self.settings.penalty, len(self.data)
+        chosen = [
+            at for at, term in enumerate(first.terms) if term.descriptor not in (ONE, *self.settings.force)
+        ]
+        if not self._is_permitted(first, chosen):
             return None
-        prices, rows = self.prices.of_model(first, self.tasks[0].target.unit.absolute), len(self.data)
         # A term without a fitted number cannot have been bent to the rows.
         exposed = [at for at in chosen if at not in first.exact]
-        rowwise = [
-            probed(first.terms[at].descriptor, self._columns, rows, rows + len(self._beside))
-            for at in exposed
-        ]
-        values = np.reshape(rowwise, (len(exposed), rows + len(self._beside)))
+        terms, width = [first.terms[at].descriptor for at in exposed], rows + len(self._beside)
+        values = np.reshape([probed(term, self._columns, rows, width) for term in terms], (len(terms), width))
         if not np.abs(values[:, :rows]).max(initial=0) < 1e150:
             return None
-        # The Jacobian shows how a term grows beside the rows, however it is written; but not its poles.
-        poles = POLE * self.criterion.evidence * ~np.isfinite(values).all(axis=1)
-        poles *= [not merely_ends(first.terms[at].descriptor) for at in exposed]
-        is_single = first.size == len(exposed) == 1 and first.prototype != EXPONENTIAL
-        is_shape = is_single and self.prices.is_plain_shape(first.terms[exposed[0]].descriptor)
-        poles *= TUNING.known_pole if is_shape else 1.0
-        charges = settings.penalty * (prices[exposed] + poles) + TUNING.tie_break * prices[exposed]
+        prices = self.prices.of_model(first, self.tasks[0].target.unit.absolute)
+        is_single = first.size == len(terms) == 1 and first.prototype != EXPONENTIAL
+        is_shape = is_single and self.prices.is_plain_shape(terms[0])
+        poles = self._poles(terms, values) * (TUNING.known_pole if is_shape else 1.0)
+        charges = penalty * (prices[exposed] + poles) + TUNING.tie_break * prices[exposed]
         if (found := self._verdict(models, exposed, charges)) is None:
             return None
         verdict, error = found
@@ -133,13 +125,25 @@ class Judge:
         if exposed and error > TUNING.exact:
             others += self._objections(first, exposed, prices, values[:, :rows])
         # Only a shape that explains the target is favoured, since one of so many always fits some noise.
-        others -= (
-            TUNING.known_shape * (is_shape or (bool(exposed) and is_pure_power_law(first))) * (1 - error**4)
+        if is_shape or (exposed and is_pure_power_law(first)):
+            others -= TUNING.known_shape * (1 - error**4)
+        score = self.criterion.evidence * verdict.misfit + verdict.price + penalty * others
+        return Entry(in_steps(score), models, error)
+
+    def _is_permitted(self, model: Model, chosen: list[int]) -> bool:
+        most = self.settings.max_terms
+        return (most is None or model.size <= most) and all(
+            is_permitted(term.descriptor, self.settings)
+            and model.prototype.may_read(term.slot, term.descriptor.names)
+            for term in (model.terms[at] for at in chosen)
         )
-        others *= settings.penalty
-        return Entry(
-            in_steps(self.criterion.evidence * verdict.misfit + verdict.price + others), models, error
+
+    def _poles(self, terms: list[Descriptor], values: Array) -> Array:
+        """The Jacobian shows how a term grows beside the rows, however it is written; but not its poles."""
+        has_pole = ~np.isfinite(values).all(axis=1) & np.array(
+            [not merely_ends(term) for term in terms], bool
         )
+        return POLE * self.criterion.evidence * has_pole
 
     def refit(self, models: Models, data: Dataset, loss: Loss) -> Models | None:
         """The same form on other rows; None if it is undefined on one of them."""

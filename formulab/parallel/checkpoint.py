@@ -1,4 +1,4 @@
-"""Saved progress. The search is deterministic, so a resumed one replays its steps and looks up their sweeps.
+"""Saved progress. A search is deterministic, so a resumed one replays its steps and looks up their results.
 
 A file is named by its key. It holds a SHA-256 checksum, and then little-endian doubles.
 """
@@ -6,15 +6,21 @@ A file is named by its key. It holds a SHA-256 checksum, and then little-endian 
 from __future__ import annotations
 
 import hashlib
+import threading
 import time
 import uuid
 import warnings
 from contextlib import suppress
+from dataclasses import fields, replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
 from descriptors.arrays import Array
+
+from ..dataset import Dataset
+from ..settings import Settings
 
 # Seconds. A search that ends sooner writes nothing, and a kill loses about this much.
 INTERVAL = 2.0
@@ -22,12 +28,13 @@ _CHECKSUM = hashlib.sha256().digest_size
 
 
 class Checkpoint:
-    """The progress of one search's sweeps. Several searches and processes may share the folder."""
+    """The progress of sweeps, restarts or folds. Several searches and processes may share the folder."""
 
     def __init__(self, folder: str | Path | None) -> None:
         self.folder = None if folder is None else Path(folder).expanduser()
         self._started = self._written = time.monotonic()
         self._unsaved: dict[str, Array] = {}
+        self._lock = threading.Lock()
 
     def load(self, key: str) -> Array | None:
         """The numbers that were last saved under `key`, unless their file is missing or damaged."""
@@ -43,6 +50,12 @@ class Checkpoint:
     def note(self, key: str, numbers: Array) -> None:
         self._unsaved[key] = numbers
         if time.monotonic() >= self._written + INTERVAL:
+            self.save()
+
+    def keep(self, key: str, numbers: Array) -> None:
+        """Notes and saves, from any thread."""
+        with self._lock:
+            self._unsaved[key] = numbers
             self.save()
 
     def save(self) -> None:
@@ -68,5 +81,33 @@ class Checkpoint:
 
 
 def _sealed(key: str, content: bytes) -> bytes:
-    """The checksum covers the key, so that another sweep's file fails it too."""
+    """The checksum covers the key, so that another step's file fails it too."""
     return hashlib.sha256(key.encode() + content).digest() + content
+
+
+def digest(*parts: object) -> str:
+    """A hash of arrays and plain values."""
+    total = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            total.update(repr(part.shape).encode() + part.tobytes())
+        else:
+            total.update(repr(part).encode())
+    return total.hexdigest()
+
+
+def job_key(data: Dataset, settings: Settings) -> str:
+    """A hash of all that a search's result depends on. The cores, the cluster and the time may change."""
+    plain = replace(settings, n_jobs=None, max_seconds=None, scheduler=None, checkpoint=None, prototype=None)
+    prototype = (
+        [getattr(settings.prototype, one.name) for one in fields(settings.prototype)]
+        if settings.prototype
+        else []
+    )
+    return digest(
+        (version("formulab-discovery"), plain, prototype, [str(own.expr) for own in settings.operators]),
+        (data.units, data.inputs, data.per, data.experiment_labels, data.groups_are_named),
+        *(data.columns[name] for name in data.units if name in data.columns),
+        *(part for target in data.targets for part in vars(target).values()),
+        *(data.weights, data.groups, data.replicates, data.experiments),
+    )

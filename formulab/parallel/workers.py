@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
-from multiprocessing import Pipe, resource_tracker
+from multiprocessing import Pipe, get_context, resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, TypeAlias
 
@@ -23,7 +24,7 @@ Task: TypeAlias = Callable[[], Any]
 Job: TypeAlias = tuple[Task, Future[Any]]
 Runner: TypeAlias = Callable[[Task], Any]
 
-# Seconds. A job that ends sooner starts no process.
+# Seconds. A job that ends sooner starts no new interpreter.
 _HEAD_START = 0.3
 
 
@@ -38,20 +39,23 @@ class Workers:
     def __init__(self, tasks: Sequence[Task], workers: int, remote: Runner | None = None) -> None:
         self.futures: list[Future[Any]] = [Future() for _ in tasks]
         self._waiting = deque(zip(tasks, self.futures, strict=True))
+        self._count, self._remote = min(workers, len(tasks)), remote
         self._closed = threading.Event()
         self._lock = threading.Lock()
         self._executors: list[ProcessPoolExecutor] = []
         # Nothing is ever sent. The system closes our end however this process dies, and the workers see that.
         self._lifeline, self._our_end = Pipe(duplex=False)
-        feeders: list[Callable[[], object]] = [self._feed] * workers
-        if remote:
-            feeders = [partial(self._send, job, remote) for job in self._waiting]
-            self._waiting.clear()
-        self._threads = [threading.Thread(target=feeder, daemon=True) for feeder in feeders]
 
     def __enter__(self) -> Workers:
-        for thread in self._threads:
-            thread.start()
+        feeders: list[Callable[[], object]]
+        if self._remote:
+            feeders = [partial(self._send, job, self._remote) for job in self._waiting]
+            self._waiting.clear()
+        else:
+            forked = self._forked()
+            feeders = [partial(self._feed, forked) if forked else self._spawn_and_feed] * self._count
+        for feeder in feeders:
+            threading.Thread(target=feeder, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -96,7 +100,29 @@ class Workers:
             self._waiting.appendleft(job)
         return future.done()
 
-    def _feed(self) -> None:
+    def _feed(self, executor: ProcessPoolExecutor) -> None:
+        while (job := self._take()) and self._send(job, lambda task: executor.submit(task).result()):
+            pass
+
+    def _forked(self) -> ProcessPoolExecutor | None:
+        """Copies of this process need to import nothing. Beside other threads, a copy could deadlock."""
+        if self._count < 1 or sys.platform != "linux" or threading.active_count() > 1:
+            return None
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            ends = self._lifeline, self._our_end
+            executor = ProcessPoolExecutor(
+                self._count, context=get_context("fork"), initializer=_serve, initargs=ends
+            )
+            self._executors.append(executor)
+            executor.submit(int)
+        except Exception:
+            return None
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return executor
+
+    def _spawn_and_feed(self) -> None:
         self._closed.wait(_HEAD_START)
         # If a worker cannot start, as on a full disk, its tasks are done in this process.
         with suppress(Exception):
@@ -112,11 +138,10 @@ class Workers:
                     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
                 started = executor.submit(_warm_up, self._waiting[0][0])
             started.result()
-            while (job := self._take()) and self._send(job, lambda task: executor.submit(task).result()):
-                pass
+            self._feed(executor)
 
 
-def _serve(lifeline: Connection) -> None:
+def _serve(lifeline: Connection, inherited: Connection | None = None) -> None:
     """Sets up a worker, which ends as soon as its parent has, even in the middle of a task."""
 
     def watch() -> None:
@@ -124,6 +149,8 @@ def _serve(lifeline: Connection) -> None:
             lifeline.recv_bytes()
         os._exit(1)
 
+    if inherited:
+        inherited.close()
     # Ctrl-C reaches every process of the terminal, but the parent alone decides what to keep.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -6,6 +6,7 @@ Use it on up to some thousands of candidates. `sweep` finds those among many mil
 from __future__ import annotations
 
 import heapq
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from ..fitting.projection import Projection
 from ..judging.criterion import Criterion, untied
 
 # The pair move weighs the square of this many candidates.
-_PAIR_CANDIDATES = 1024
+_PAIR_CANDIDATES, _STRIP = 1024, 48
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Beam:
         self._values = self._probed[:, :rows]
         in_slots = [np.flatnonzero(candidates.slots == slot) for slot in range(problem.weights.shape[1])]
         self._by_slot = [(at, self._values[at], self._probed[at, rows:]) for at in in_slots]
-        self._norms: dict[tuple[int, int], Array] = {}
+        self._weighed: dict[tuple[int, int], tuple[Array, Array]] = {}
         self._waiting: dict[int, list[Subset]] = defaultdict(list)
         self._fits: dict[tuple[int, ...], Projection] = {}
         self._judged: set[tuple[int, ...]] = set()
@@ -100,7 +101,7 @@ class Beam:
     def fit(self, members: Sequence[int]) -> Projection:
         """The fit on the held candidates and these, each scaled to a largest value of 1."""
         chosen = [*range(self.candidates.held), *members]
-        return Projection(self.problem, self._probed[chosen], self.candidates.slots[chosen])
+        return Projection(self.problem, self._probed.take(chosen, axis=0), self.candidates.slots.take(chosen))
 
     def _admit(self, members: tuple[int, ...]) -> None:
         if members in self._judged:
@@ -127,7 +128,7 @@ class Beam:
 
     def _propose(self, score: float, members: Iterable[int]) -> None:
         child = Subset(score, tuple(sorted(members)))
-        if np.isfinite(score) and child.members not in self._judged:
+        if math.isfinite(score) and child.members not in self._judged:
             heapq.heappush(self._waiting[len(child.members)], child)
 
     @np.errstate(all="ignore")
@@ -135,24 +136,25 @@ class Beam:
         """The change of misfit by (move, candidate), with the criterion's charge for the probes."""
         problem, swappable = self.problem, slice(self.candidates.held, None)
         change = np.zeros((1 + fit.basis.shape[1] - self.candidates.held, len(self._values)))
-        weights = problem.weights[:, :, self.criterion.origins] if self.criterion.sees_probes(fit) else None
+        bases = fit.basis_beside(self.criterion.origins) if self.criterion.sees_probes(fit) else None
         for slot, (positions, values, beside) in enumerate(self._by_slot):
             for task, share in enumerate(problem.shares):
                 vectors, squared_weight = fit.test_vectors(task, slot)
-                if (task, slot) not in self._norms:
-                    self._norms[task, slot] = np.square(values) @ squared_weight
-                dots, norms = vectors @ values.T, self._norms[task, slot]
+                if (task, slot) not in self._weighed:
+                    weight = problem.weights[task, slot] / problem.largest_weights[task, slot]
+                    there = beside if bases is None else beside * weight[self.criterion.origins]
+                    self._weighed[task, slot] = np.square(values) @ squared_weight, there
+                dots, (norms, there) = vectors @ values.T, self._weighed[task, slot]
                 left = fit.after_moves(task, dots, norms, swappable)
-                if weights is not None:
-                    basis = fit.basis_beside(self.criterion.origins)[task]
-                    there = beside * (weights[task, slot] / problem.largest_weights[task, slot])
+                if bases is not None:
+                    basis = bases[task]
                     after = fit.leverage_after_moves(task, basis, there, dots[:-1], norms, swappable)
-                    before = np.square(basis).sum(axis=0).mean()
+                    before = np.vdot(basis, basis) / basis.shape[1]
                     left += np.log(
                         self.criterion.inflation(problem, after) / self.criterion.inflation(problem, before)
                     )
                 change[:, positions] += share / 2 * left
-        return np.nan_to_num(change, nan=np.inf)
+        return np.where(np.isfinite(change), change, np.inf)
 
     def _expand(self, parent: Subset, fit: Projection) -> None:
         members, prices, held = parent.members, self.candidates.prices, self.candidates.held
@@ -164,8 +166,9 @@ class Beam:
             refund = prices[members[move - 1]] if move else 0
             if move:
                 self._propose(drops[move - 1] - refund, kept)
-            for candidate in smallest(row, 2 * self.width if move == 0 else 1 + self.width // 2).tolist():
-                self._propose(row[candidate] - refund, (*kept, candidate))
+            best = smallest(row, 2 * self.width if move == 0 else 1 + self.width // 2)
+            for candidate, score in zip(best.tolist(), (row[best] - refund).tolist(), strict=True):
+                self._propose(score, (*kept, candidate))
 
     def _add_pairs(self, parent: Subset, fit: Projection) -> None:
         self._paired.add(parent.members)
@@ -181,11 +184,21 @@ class Beam:
         margin = 1e-8 * np.linalg.norm(self.problem.weights[:, self.candidates.slots[free]], axis=2)
         columns /= np.hypot(np.linalg.norm(columns, axis=2), margin + 1e-150)[:, :, None]
         towards = columns @ (fit.residual / np.sqrt(fit.squares)[:, None])[:, :, None]
-        gram = columns @ columns.mT
-        left = 1 - towards**2 - np.square(towards.mT - towards * gram) / (1 + 1e-12 - np.square(gram))
-        scores = self.criterion.evidence * fit.misfit(np.fmax(left, 1e-14)) + prices[free]
-        np.fill_diagonal(scores, np.inf)
-        partners, totals = scores.argmin(axis=1), parent.score + scores.min(axis=1) + prices[free]
+        partners, totals = np.empty(len(free), dtype=int), parent.score + prices[free]
+        # A pair scores alike in either order, and strips of the upper triangle stay in the cache.
+        for top in range(0, len(free), _STRIP):
+            firsts, later = slice(top, top + _STRIP), slice(top, None)
+            gram = columns[:, firsts] @ columns[:, later].mT
+            gain = np.square(towards[:, later].mT - towards[:, firsts] * gram)
+            gain /= np.subtract(1 + 1e-12, np.square(gram, out=gram), out=gram)
+            left = np.fmax(np.subtract(1 - towards[:, firsts] ** 2, gain, out=gain), 1e-14, out=gain)
+            scores = np.einsum(
+                "t,tij->ij", self.criterion.evidence / 2 * self.problem.shares, np.log(left, out=left)
+            )
+            scores += prices[free[later]]
+            np.fill_diagonal(scores, np.inf)
+            partners[firsts] = top + scores.argmin(axis=1)
+            totals[firsts] += scores.min(axis=1)
         for first in smallest(totals, 4 * self.width):
             self._propose(totals[first], (*parent.members, int(free[first]), int(free[partners[first]])))
 

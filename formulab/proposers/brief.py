@@ -13,7 +13,7 @@ from ..fitting.loss import Loss, observed
 from ..fitting.model import Model, Models, each
 from ..judging.front import Front
 from ..judging.neighbours import dependence
-from ..parallel.effort import Effort
+from ..parallel.resources import Resources
 from ..settings import Settings
 from ..tuning import TUNING
 
@@ -31,7 +31,7 @@ class Brief:
     data: Dataset
     settings: Settings
     front: Front
-    effort: Effort
+    resources: Resources
     candidates: int = 0
     long_form: Model | None = None
     seeds: Sequence[Models] = ()

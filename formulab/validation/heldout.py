@@ -17,17 +17,18 @@ from ..dataset import Dataset
 from ..errors import LimitError
 from ..experiments.choice import select
 from ..fitting.loss import Loss
-from ..fitting.model import Model, Term, each
+from ..fitting.model import Model, each
 from ..parallel.workers import Task
 from ..settings import Settings
 from .budget import Budget
 from .scores import Score, mean_prediction, predictions, score
+from .terms import term_prints
 
 
 class Trial(NamedTuple):
-    """A fold's formula: its terms, and what it predicts at the rows that it never saw."""
+    """A fold's formula: the `term_prints` of its terms, and its predictions at the held-out rows."""
 
-    terms: tuple[Term, ...]
+    terms: Array
     predicted: Array
 
 
@@ -52,14 +53,14 @@ class Validation:
         score: Of the selection as a whole, in which each fold chose its own number of terms.
         by_size: Of the best formula of each size.
         baselines: Of "mean", "linear" and "gpr", on the same folds.
-        terms: Those that each fold chose.
+        terms: The `term_prints` of those that each fold chose.
     """
 
     folds: Array
     score: Score
     by_size: dict[int, Score]
     baselines: dict[str, Score]
-    terms: list[tuple[Term, ...]]
+    terms: list[Array]
 
     @staticmethod
     def of(
@@ -113,7 +114,7 @@ def _run_fold(data: Dataset, settings: Settings, held: Array, budget: Budget) ->
     def trial(models: tuple[Model, ...]) -> Trial:
         formula = selection.formula(models)
         terms = dict.fromkeys(term for model in models for term in model.terms)
-        return Trial(tuple(terms), predictions(formula, test))
+        return Trial(term_prints(list(terms), data), predictions(formula, test))
 
     with warnings.catch_warnings():
         # The final search gives the warnings that concern the user's table.

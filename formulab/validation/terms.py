@@ -17,6 +17,7 @@ from ..fitting.model import Model, Term, term_values
 
 # Folds tune a term's constants anew, so terms count as the same if their values correlate this well.
 ALIKE = 0.995
+_PRINTED_ROWS = 2000
 
 
 class TermSummary(NamedTuple):
@@ -39,9 +40,9 @@ class TermSummary(NamedTuple):
 
 
 def summarise_terms(
-    models: Sequence[Model], data: Dataset, chosen: Sequence[Sequence[Term]] = ()
+    models: Sequence[Model], data: Dataset, chosen: Sequence[Array] = ()
 ) -> list[TermSummary]:
-    """The terms of `models`, the most important first. `chosen` holds the terms of each fold."""
+    """The terms of `models`, the most important first. `chosen` holds the prints of each fold."""
     weights: dict[Term, float] = defaultdict(float)
     for model in models:
         for term, share in zip(model.terms, importances(model, data.columns), strict=True):
@@ -59,10 +60,17 @@ def summarise_terms(
     ]
 
 
-def _is_among(term: Term, others: Sequence[Term], data: Dataset) -> bool:
-    rivals = [other for other in others if other.slot == term.slot and other.descriptor != ONE]
-    own, *values = term_values([term, *rivals], data.columns, len(data))
-    return term in rivals or any(abs(correlation(own, each)) >= ALIKE for each in values)
+def term_prints(terms: Sequence[Term], data: Dataset) -> Array:
+    """A row for each term but the intercepts: its slot, and then its values on some of the table's rows."""
+    terms, step = [term for term in terms if term.descriptor != ONE], 1 + len(data) // _PRINTED_ROWS
+    columns = {name: values[::step] for name, values in data.columns.items()}
+    return np.c_[[term.slot for term in terms], term_values(terms, columns, len(data.weights[::step]))]
+
+
+def _is_among(term: Term, prints: Array, data: Dataset) -> bool:
+    own = term_prints([term], data)[0, 1:]
+    others = prints[prints[:, 0] == term.slot, 1:]
+    return any(np.array_equal(own, each) or abs(correlation(own, each)) >= ALIKE for each in others)
 
 
 def correlation(first: Array, second: Array) -> float:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LassoCV, lars_path
 from sklearn.model_selection import PredefinedSplit
 
-from formulab.parallel.effort import Effort
+from formulab.parallel.resources import Resources
 from formulab.proposers.lasso.merging import merge
 from formulab.proposers.lasso.path import Lasso
 from formulab.proposers.lasso.penalty import cross_validate, fold_numbers
@@ -52,7 +52,7 @@ def test_cross_validation_picks_what_scikit_learn_picks():
     folds = PredefinedSplit(fold_numbers(blocks))
     theirs = LassoCV(alphas=lasso.penalties(150, 1e-5), cv=folds, tol=1e-10).fit(values.T, lasso.target)
     for threads in (1, 2):
-        assert dense(cross_validate(lasso, blocks, Effort(Settings(n_jobs=threads))), 25) == pytest.approx(
+        assert dense(cross_validate(lasso, blocks, Resources(Settings(n_jobs=threads))), 25) == pytest.approx(
             theirs.coef_, abs=1e-6
         )
 

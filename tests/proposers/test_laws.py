@@ -6,7 +6,7 @@ import sympy
 from formulab import FormulaRegressor
 from formulab.judging.front import Front
 from formulab.judging.judge import Judge
-from formulab.parallel.effort import Effort
+from formulab.parallel.resources import Resources
 from formulab.proposers.brief import Brief
 from formulab.proposers.laws.stages import propose_laws
 from formulab.settings import Settings
@@ -20,7 +20,7 @@ def draw(ranges, rows=300, seed=0):
 
 def laws_in(data, pauses=None, **options):
     settings = Settings(**options)
-    brief = Brief(data, settings, Front(Judge(data, settings)), Effort(settings))
+    brief = Brief(data, settings, Front(Judge(data, settings)), Resources(settings))
     (pauses if pauses is not None else []).extend(propose_laws(brief))
     return brief.front.entries
 

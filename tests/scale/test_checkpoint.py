@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from formulab.fitting.projection import Projection
 from formulab.parallel import checkpoint
-from formulab.parallel.effort import Effort
+from formulab.parallel.resources import Resources
 from formulab.proposers.sums import sharing, spans
 from formulab.proposers.sums.sharing import Sharing
 from formulab.proposers.sums.sweep import Screen
@@ -38,7 +38,7 @@ def eager(monkeypatch):
 
 
 def swept(sweep, folder, **options):
-    spending = Effort(Settings(checkpoint=folder, n_jobs=1, **options))
+    spending = Resources(Settings(checkpoint=folder, n_jobs=1, **options))
     with spending.spent():
         return sweep.survivors(Sharing(spending))
 

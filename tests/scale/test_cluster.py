@@ -14,7 +14,7 @@ from descriptors import variable
 from formulab import FormulabError
 from formulab.cli import app
 from formulab.parallel import client as connection
-from formulab.parallel.effort import Effort
+from formulab.parallel.resources import Resources
 from formulab.proposers.sums import parcels, spans
 from formulab.proposers.sums.sharing import Sharing
 from formulab.proposers.sums.sweep import Screen
@@ -38,9 +38,9 @@ def cluster():
 
 
 def swept(sweep, **options):
-    effort = Effort(Settings(**options))
-    with effort.spent():
-        return sweep.survivors(Sharing(effort))
+    resources = Resources(Settings(**options))
+    with resources.spent():
+        return sweep.survivors(Sharing(resources))
 
 
 def command(folder, *options):
@@ -122,14 +122,14 @@ def test_a_silent_scheduler_is_an_error_before_any_search(listens, table, tmp_pa
 
 
 def test_a_scheduler_that_is_lost_later_costs_no_search(cluster, sweep, survivors, monkeypatch):
-    effort = Effort(Settings(scheduler=cluster.address))
+    resources = Resources(Settings(scheduler=cluster.address))
 
     async def gone(address):
         raise ConnectionRefusedError
 
     monkeypatch.setattr(connection, "_greet", gone)
-    with pytest.warns(UserWarning, match="no longer answers"), effort.spent():
-        assert sweep.survivors(Sharing(effort)) == survivors
+    with pytest.warns(UserWarning, match="no longer answers"), resources.spent():
+        assert sweep.survivors(Sharing(resources)) == survivors
 
 
 @pytest.mark.parametrize("address", ["", "pigeon://127.0.0.1:1", "tcp://127.0.0.1:port"])

@@ -10,7 +10,7 @@ import numpy as np
 
 from descriptors.arrays import Array
 
-from ...parallel.effort import Effort
+from ...parallel.resources import Resources
 from .path import STRETCH, Lasso, Solution
 
 FOLDS = 10
@@ -26,7 +26,7 @@ def fold_numbers(blocks: Array) -> Array:
     return (np.random.default_rng(0).permutation(codes.max() + 1) % FOLDS)[codes]
 
 
-def cross_validate(lasso: Lasso, blocks: Array, effort: Effort) -> Solution:
+def cross_validate(lasso: Lasso, blocks: Array, resources: Resources) -> Solution:
     """The solution on all rows at the penalty with the least held-out error.
 
     The folds go down the path side by side, so whenever it ends they have tried the same penalties.
@@ -37,7 +37,7 @@ def cross_validate(lasso: Lasso, blocks: Array, effort: Effort) -> Solution:
     masks = [folds >= 0, *(folds != fold for fold in np.unique(folds))]
     paths = [lasso.path(penalties, rows) for rows in masks]
     best, least, since_best = Solution.empty(), math.inf, 0
-    with ThreadPoolExecutor(effort.threads) as executor:
+    with ThreadPoolExecutor(resources.threads) as executor:
         try:
             for _ in range(_PENALTIES // STRETCH):
                 whole, *parts = executor.map(lambda path: list(islice(path, STRETCH)), paths)
@@ -46,8 +46,8 @@ def cross_validate(lasso: Lasso, blocks: Array, effort: Effort) -> Solution:
                     since_best += 1
                     if error < least:
                         best, least, since_best = solution, error, 0
-                if effort.is_over() or since_best >= _PATIENCE or len(whole[-1].members) > MOST_SURVIVORS:
+                if resources.is_over() or since_best >= _PATIENCE or len(whole[-1].members) > MOST_SURVIVORS:
                     break
         except KeyboardInterrupt:
-            effort.interrupted = True
+            resources.interrupted = True
     return best

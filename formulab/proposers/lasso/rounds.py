@@ -74,7 +74,7 @@ def _round(brief: Brief, start: Model, joint: LinearProblem, parts: Sequence[Lin
     )
     found = dict(zip(held, start.coefficients, strict=True))
     for regression in regressions(pool) if len(pool) else ():
-        found |= regression.survivors(brief.effort)
+        found |= regression.survivors(brief.resources)
 
     plain = stand_ins(found, pool, start.prototype, joint)
     terms = list(

@@ -13,7 +13,7 @@ from descriptors.pool import Pool
 
 from ...fitting.model import Term
 from ...fitting.problem import LinearProblem
-from ...parallel.effort import Effort
+from ...parallel.resources import Resources
 from .merging import merge
 from .path import Lasso, Solution, remainder, span
 from .penalty import cross_validate
@@ -68,13 +68,13 @@ class Regression:
         # Rounded, so that the choice of units does not decide among those that enter.
         return nearness.reshape(-1, len(self.pool)).max(axis=0).round(3)
 
-    def survivors(self, effort: Effort) -> dict[Term, float]:
+    def survivors(self, resources: Resources) -> dict[Term, float]:
         """The coefficients of the held terms and the survivors, at the penalty that cross-validation picks.
 
         A survivor that was merged into others has the coefficient 0, as do the survivors' plainer twins.
         """
         lasso, factors = self._standardised
-        solution = cross_validate(lasso, self.problem.blocks, effort)
+        solution = cross_validate(lasso, self.problem.blocks, resources)
         terms = [*self.held, *map(self._term, solution.members)]
         coefficients = self._merged(terms, solution.coefficients * factors[solution.members])
         found = dict(zip(terms, coefficients, strict=True))

@@ -12,7 +12,7 @@ from ...fitting.solver import Fit, finite
 from ...fitting.tape import Tape
 from ...formula.symbolic import form_of
 from ...tuning import TUNING
-from .normal_form import Product, Sum, rebuilt
+from .normal_form import Factor, Product, Sum, rebuilt, size
 from .observations import Observations
 
 
@@ -53,7 +53,8 @@ class Network:
         self._evaluate()
         sample.trees += 1
 
-        movable = np.tile(np.r_[True, sample.positive], (count, 1))
+        movable = np.ones((count, 1 + sample.inputs), dtype=bool)
+        movable[:, 1:] = sample.positive
         for _, function, (first, *others) in self.links:
             if not function:
                 movable[first] = False
@@ -78,6 +79,10 @@ class Network:
             for link, factor in zip(links, product.factors, strict=True):
                 link.members.extend(self._flatten(factor.terms))
         return positions
+
+    @property
+    def size(self) -> int:
+        return size(self._tree)
 
     @property
     def loose(self) -> Array:
@@ -150,8 +155,9 @@ class Network:
         tape.call("*", tape.column(inputs), tape.call("+", predicted, tape.column(inputs + 1)))
         self._shown = np.array([predicted, *registers, *arguments, *bases])
         self._fit = Fit(tape, self._table, self.numbers)
-        self._fit.limits = np.full((2, len(self.numbers)), TUNING.largest_exponent) * [[-1], [1]]
-        self._fit.limits[:, :count] *= np.inf
+        self._fit.limits = limits = np.empty((2, len(self.numbers)))
+        limits[1, :count], limits[1, count:] = np.inf, TUNING.largest_exponent
+        limits[0] = -limits[1]
 
     def _evaluate(self) -> None:
         values, first = self._fit.at(self._shown, ())[0], 1 + len(self.products)
@@ -209,7 +215,7 @@ class Network:
 
         def moved(position: int, product: Product) -> Sum:
             own = (e for link, e in zip(self.links, exponents, strict=True) if link.host == position)
-            factors = tuple(f._replace(exponent=e) for f, e in zip(product.factors, own, strict=True))
+            factors = tuple(Factor(f.function, f.terms, e) for f, e in zip(product.factors, own, strict=True))
             return (
                 Product(product.coefficient * multiples[position], tuple(powers[position].tolist()), factors),
             )

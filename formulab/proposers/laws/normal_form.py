@@ -91,12 +91,12 @@ def replaced(tree: Sum, position: int, *terms: Product) -> Sum:
 
 def outline(terms: Sum, digits: int = 7) -> tuple[object, ...]:
     """Equal for sums that differ only in order and in rounding."""
-    return tuple(sorted((_kind(product, digits), f"{product.coefficient:.{digits}g}") for product in terms))
+    return tuple(sorted([(_kind(product, digits), f"{product.coefficient:.{digits}g}") for product in terms]))
 
 
 def _kind(product: Product, digits: int = 7) -> tuple[object, ...]:
-    factors = sorted((f.function, outline(f.terms, digits), f.exponent) for f in product.factors)
-    return product.powers, tuple(factors)
+    factors = [(f.function, outline(f.terms, digits), f.exponent) for f in product.factors]
+    return product.powers, tuple(sorted(factors))
 
 
 def tidy(tree: Sum) -> Sum:
@@ -114,21 +114,21 @@ def tidy(tree: Sum) -> Sum:
         for term in terms:
             like = merged.get(kind := _kind(term))
             total = term.coefficient + (like.coefficient if like else 0)
-            merged[kind] = term._replace(
-                coefficient=0.0 if abs(total) < 1e-9 * abs(term.coefficient) else total
-            )
+            merged[kind] = Product(0.0 if abs(total) < 1e-9 * abs(term.coefficient) else total, *term[1:])
     return tuple(product for product in merged.values() if product.coefficient)
 
 
 def _tidy_product(product: Product) -> Product:
-    outer, rates = product._replace(factors=()), []
+    if not product.factors:
+        return product
+    outer, rates = Product(product.coefficient, product.powers), []
     bases: dict[object, Factor] = {}
-    waiting = [factor._replace(terms=tidy(factor.terms)) for factor in product.factors if factor.exponent]
+    waiting = [Factor(one.function, tidy(one.terms), one.exponent) for one in product.factors if one.exponent]
     while waiting:
         function, terms, exponent = factor = waiting.pop(0)
         if function == "exp":
             rates += [term.scaled(exponent) for term in terms]
-        elif function in {"", *FUNCTIONS} and all(term.is_constant for term in terms):
+        elif (not function or function in FUNCTIONS) and all(term.is_constant for term in terms):
             value = sum(term.coefficient for term in terms)
             value = float(FUNCTIONS[function].evaluate(np.float64(value))) if function else value
             outer = outer.times(outer.constant(value).raised(exponent))

@@ -77,7 +77,7 @@ class Observations:
 
     def errors(self, predicted: Array) -> Array:
         """The RMS error under each weighting; infinite if a prediction is undefined."""
-        squares = np.square(self.weightings * (predicted - self.target)).mean(axis=1)
+        squares = np.square(self.weightings * (predicted - self.target)).sum(axis=1) / self.rows
         return np.fmin(np.sqrt(squares + self._floors), np.inf)
 
     def misfit(self, error: float, weighting: int) -> float:

@@ -44,7 +44,8 @@ class Population:
         self.only_noise_since: float | None = None
         self._noise = 0.0
         self._waiting: dict[tuple[int, bool], list[tuple[float, Sum]]] = defaultdict(list)
-        self._unfinished: list[tuple[float, Sum]] = []
+        # A heap for each size.
+        self._unfinished: dict[int, list[tuple[float, Sum]]] = defaultdict(list)
         self._seen: set[object] = set()
 
     @property
@@ -99,10 +100,11 @@ class Population:
 
     def finish(self, count: int, largest: int = _LARGEST) -> None:
         """Turns the most promising fits into laws, if they could beat the best so far."""
-        for entry in sorted(entry for entry in self._unfinished if size(entry[1]) <= largest)[:count]:
-            if not self.is_exact and not (self.laws and entry[0] > self.laws[0].score):
-                self._unfinished.remove(entry)
-                self._finish(entry[1])
+        for _ in range(count):
+            heaps = [heap for parts, heap in self._unfinished.items() if heap and parts <= largest]
+            first = min(heaps, key=lambda heap: heap[0], default=None)
+            if first and not self.is_exact and not (self.laws and first[0][0] > self.laws[0].score):
+                self._finish(heapq.heappop(first)[1])
 
     def conclude(self) -> list[Finished]:
         """The laws that explain about as much as any fit has.
@@ -149,23 +151,22 @@ class Population:
         return self.sample.misfit(network.error, network.weighting) + float(parts)
 
     def _admit(self, network: Network) -> None:
-        tree = network.tree()
-        if self.is_exact or not (
-            self._is_new((size(tree), network.is_rigid, f"{network.error:.4g}")) or network.is_exact
-        ):
+        parts, is_rigid = network.size, network.is_rigid
+        if self.is_exact or not (self._is_new((parts, is_rigid, f"{network.error:.4g}")) or network.is_exact):
             return
+        tree = network.tree()
         if not all(1e-250 < abs(product.coefficient) < 1e250 for product in products(tree)):
             return
         is_leap = network.error < self.closest.error / 2
         self.closest = min(self.closest, network, key=lambda fit: fit.error)
-        heapq.heappush(self._waiting[size(tree), network.is_rigid], (network.error, tree))
-        is_shorter = not (self.laws and self.laws[0].is_exact) or size(tree) <= size(self.laws[0].tree)
+        heapq.heappush(self._waiting[parts, is_rigid], (network.error, tree))
+        is_shorter = not (self.laws and self.laws[0].is_exact) or parts <= size(self.laws[0].tree)
         if (is_leap and network.error < 1e-9 * self.spread) or (network.is_exact and is_shorter):
             self._finish(tree)
         elif network.error < TUNING.loosest_law * self.spread:
-            self._unfinished.append((self._promise(network), tree))
+            heapq.heappush(self._unfinished[parts], (self._promise(network), tree))
         entry = network.error, tree
-        self._closest_of_size[size(tree)] = min(entry, self._closest_of_size.get(size(tree), entry))
+        self._closest_of_size[parts] = min(entry, self._closest_of_size.get(parts, entry))
         if network.error < 0.8 * self._noise:
             self.only_noise_since, self._noise = None, 0.0
 

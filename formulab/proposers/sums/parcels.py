@@ -10,8 +10,8 @@ from typing import Any
 from descriptors.arrays import Array
 from descriptors.tree import Descriptor
 
-from ...parallel.blas import one_blas_thread
 from ...parallel.cluster import Parcel
+from ...parallel.interpreter import one_blas_thread
 from .space import Space
 from .spans import layout, screened
 from .sweep import Screen, Sweep

@@ -33,7 +33,7 @@ def propose_sums(brief: Brief) -> Steps:
             running = [
                 search
                 for search in running
-                if not (brief.effort.is_over() or any(other.best.is_exact for other in searches))
+                if not (brief.resources.is_over() or any(other.best.is_exact for other in searches))
                 and search.step()
             ]
             if not running:
@@ -50,7 +50,7 @@ def propose_sums(brief: Brief) -> Steps:
 
 
 def _searches(brief: Brief) -> Iterator[SubsetSearch]:
-    data, settings, judge, mapper = brief.data, brief.settings, brief.front.judge, Sharing(brief.effort)
+    data, settings, judge, mapper = brief.data, brief.settings, brief.front.judge, Sharing(brief.resources)
     if isinstance(judge, ClassJudge):
         yield LogitSearch(judge, Space.of(data, settings), mapper)
     elif settings.prototype and isinstance(judge, GroupJudge):

@@ -11,10 +11,11 @@ import numpy as np
 from descriptors.arrays import Array
 from descriptors.blocks import Block
 
+from ...parallel.checkpoint import digest
 from ...parallel.cluster import UnavailableError
-from ...parallel.effort import Effort
+from ...parallel.resources import Resources
 from .parcels import screen_span, space_parcel, sweep_parcel
-from .spans import by_tile, cut, digest, is_long, layout, merged, no_finds, screened
+from .spans import by_tile, cut, is_long, layout, merged, no_finds, screened
 from .sweep import Screen
 
 # Fewer tiles than this are done before threads have started.
@@ -24,15 +25,15 @@ _FORMAT = 2
 
 
 class Sharing:
-    """A `Mapper` that uses an effort's cores, cluster and checkpoint."""
+    """A `Mapper` that uses the search's cores, cluster and checkpoint."""
 
-    def __init__(self, effort: Effort) -> None:
-        self.effort = effort
+    def __init__(self, resources: Resources) -> None:
+        self.resources = resources
 
     def __call__(self, screen: Callable[[Block], Array], tiles: Sequence[Block]) -> Iterator[Array]:
         if not (isinstance(screen, Screen) and is_long(screen.sweep)):
-            return self.effort.map(screen, tiles, _SHARED_FROM)
-        checkpoint, done, best = self.effort.checkpoint, 0, no_finds(screen.sweep)
+            return self.resources.map(screen, tiles, _SHARED_FROM)
+        checkpoint, done, best = self.resources.checkpoint, 0, no_finds(screen.sweep)
         key = sweep_key(screen) if checkpoint.folder else ""
         if (saved := checkpoint.load(key)) is not None:
             done, best = int(saved[0]), saved[1:].reshape(*best.shape[:-1], -1)
@@ -41,27 +42,27 @@ class Sharing:
                 done, best = span.stop, merged(screen.sweep, [best, finds])
                 checkpoint.note(key, np.r_[done, best.ravel()])
         except KeyboardInterrupt:
-            self.effort.interrupted = True
+            self.resources.interrupted = True
         checkpoint.save()
         return by_tile(best, done)
 
     def _spans(self, screen: Screen, done: int) -> Iterator[tuple[range, Array]]:
         """The finds after the first `done` tiles: from the cluster while it delivers, and then from here."""
-        effort, space = self.effort, screen.sweep.region.space
-        if effort.cluster is not None and done < len(screen.sweep.tiles):
+        resources, space = self.resources, screen.sweep.region.space
+        if resources.cluster is not None and done < len(screen.sweep.tiles):
             with suppress(UnavailableError):
-                spans = cut(screen.sweep, done, effort.cluster.cores())
+                spans = cut(screen.sweep, done, resources.cluster.cores())
                 parcels = {
-                    "table": effort.cluster.post(space_parcel(space), once_for=space.layers.pool),
-                    "sweep": effort.cluster.post(sweep_parcel(screen)),
+                    "table": resources.cluster.post(space_parcel(space), once_for=space.layers.pool),
+                    "sweep": resources.cluster.post(sweep_parcel(screen)),
                 }
-                results = effort.cluster.map(screen_span, spans, effort.is_over, **parcels)
+                results = resources.cluster.map(screen_span, spans, resources.is_over, **parcels)
                 for span, finds in zip(spans, results, strict=False):
                     done = span.stop
                     yield span, finds
                 return
-        spans = cut(screen.sweep, done, effort.threads)
-        yield from zip(spans, effort.map(partial(screened, screen), spans), strict=False)
+        spans = cut(screen.sweep, done, resources.threads)
+        yield from zip(spans, resources.map(partial(screened, screen), spans), strict=False)
 
 
 def sweep_key(screen: Screen) -> str:

@@ -54,7 +54,7 @@ def propose_small_trees(brief: Brief) -> Steps:
         *[RECIPROCAL] * bool(observed(data).all()),
         *[EXPONENTIAL] * bool(observed(data).min() > 0),
     ]
-    searches = [Attempt(data, judge, shape, space, Sharing(brief.effort)) for shape in shapes]
+    searches = [Attempt(data, judge, shape, space, Sharing(brief.resources)) for shape in shapes]
     for step in range(TUNING.small_tree_steps):
         for search in searches:
             yield "Trying small trees", step / TUNING.small_tree_steps

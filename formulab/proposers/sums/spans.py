@@ -6,7 +6,6 @@ go to the earlier tile, so the best of a sweep do not depend on how it is cut in
 
 from __future__ import annotations
 
-import hashlib
 import itertools
 from collections.abc import Iterable, Iterator
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from descriptors.arrays import Array
 
+from ...parallel.checkpoint import digest
 from .sweep import Screen, Sweep, lowest
 
 # In values, that is candidates times rows. Less than this is done before a cluster or a disk has answered.
@@ -46,8 +46,7 @@ def merged(sweep: Sweep, finds: Iterable[Array]) -> Array:
 
 
 def no_finds(sweep: Sweep) -> Array:
-    moves = 1 + sweep.fit.basis.shape[1] - sweep.held
-    return np.empty((4, sweep.fit.problem.weights.shape[1], moves, 0))
+    return np.empty((4, sweep.fit.problem.weights.shape[1], sweep.moves, 0))
 
 
 def by_tile(finds: Array, tiles: int) -> Iterator[Array]:
@@ -66,14 +65,3 @@ def layout(sweep: Sweep) -> str:
         [(block.operator.name, block.triangular, block.listed) for block in blocks],
         *(side for block in blocks for side in block.operands),
     )
-
-
-def digest(*parts: object) -> str:
-    """A hash of arrays and plain values."""
-    total = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            total.update(repr(part.shape).encode() + part.tobytes())
-        else:
-            total.update(repr(part).encode())
-    return total.hexdigest()

@@ -62,6 +62,10 @@ class Sweep:
     def pool(self) -> Pool:
         return self.region.pool
 
+    @property
+    def moves(self) -> int:
+        return 1 + self.fit.basis.shape[1] - self.held
+
     @cached_property
     def prices(self) -> list[Array]:
         """Of each member of the pool as an operand, and as a divisor."""
@@ -100,12 +104,15 @@ class Sweep:
                 best = [lowest(np.concatenate(best, axis=-1), self.keep)]
         if not best:
             return []
-        survivors: dict[Survivor, None] = {}
-        for slot, found in enumerate(lowest(np.concatenate(best, axis=-1), self.keep).swapaxes(0, 1)):
-            for _, left, right, position in found.reshape(4, -1).T[np.isfinite(found[0].ravel())].tolist():
-                operator = tiles[int(position)].operator
-                survivors[Survivor(operator, (int(left), int(right))[: operator.arity], slot)] = None
-        return list(survivors)
+        operators, found = [tile.operator for tile in tiles], dict[object, Survivor]()
+        for slot, finds in enumerate(lowest(np.concatenate(best, axis=-1), self.keep).swapaxes(0, 1)):
+            rows = finds[1:].reshape(3, -1).T[np.isfinite(finds[0].ravel())].astype(int).tolist()
+            # Most candidates are found for several moves.
+            for left, right, position in dict.fromkeys(map(tuple, rows)):
+                operator = operators[position]
+                operands = (left, right)[: operator.arity]
+                found[id(operator), operands, slot] = Survivor(operator, operands, slot)
+        return list(found.values())
 
     def _tiles(self, block: Block) -> Iterator[Block]:
         if not block.is_rectangle:
@@ -120,8 +127,10 @@ class Sweep:
 
 
 def lowest(finds: Array, keep: int) -> Array:
+    _, slots, moves, count = finds.shape
     order = np.argsort(finds[0], axis=-1, kind="stable")[..., :keep]
-    return np.take_along_axis(finds, order[None], axis=-1)
+    order += count * np.arange(slots * moves).reshape(slots, moves, 1)
+    return finds.reshape(len(finds), -1).take(order, axis=1)
 
 
 @dataclass(frozen=True)
@@ -136,7 +145,7 @@ class Screen:
         sweep, (left, right) = self.sweep, (tile.operands[0], tile.operands[-1])
         identities = {MULTIPLY: self._products, DIVIDE: self._products, ADD: self._sums, SUBTRACT: self._sums}
         measure = identities.get(tile.operator, self._direct) if tile.is_rectangle else self._direct
-        finds = []
+        finds = np.empty((3, sweep.fit.problem.weights.shape[1], sweep.moves, len(left)))
         with np.errstate(all="ignore"):
             for slot, (dots, norms) in enumerate(zip(*measure(tile), strict=True)):
                 scores = self._scores(dots, norms)
@@ -152,13 +161,15 @@ class Screen:
                     scores = scores.reshape(len(scores), len(left), len(right))
                     scores += right_prices.astype(self.precision)
                     partners: Array = scores.argmin(axis=-1)
-                    scores = np.take_along_axis(scores, partners[..., None], axis=-1)[..., 0]
+                    scores = scores.take(
+                        partners + len(right) * np.arange(partners.size).reshape(partners.shape)
+                    )
                 else:
                     partners = np.arange(len(left))
                     scores = scores + (tile.operator.arity - 1) * right_prices
-                scores = scores + left_prices + sweep.penalty * tile.operator.price
-                finds.append(np.broadcast_arrays(scores, left, right[partners]))
-        return lowest(np.array(finds).swapaxes(0, 1), sweep.keep)
+                finds[0, slot] = scores + left_prices + sweep.penalty * tile.operator.price
+                finds[1, slot], finds[2, slot] = left, right[partners]
+        return lowest(finds, sweep.keep)
 
     @cached_property
     def _tests(self) -> tuple[Array, Array]:

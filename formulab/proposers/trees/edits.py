@@ -7,7 +7,7 @@ constants' own derivatives held, one projection ranks every part at every place 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -46,20 +46,21 @@ def outright(book: Sketchbook, parts: Parts, count: int, each: int) -> Iterator[
     target, weights = book.weights * book.true, book.weights
     problem = LinearProblem({}, target[None], weights[None, None], np.arange(len(target)))
     for held in (np.ones((1, len(target))), np.ones((0, len(target)))):
-        costs = (
-            _costs(book, Projection(problem, held, [0] * len(held)), 0, parts.values, parts.squares)
-            + parts.prices
-        )
+        fit = Projection(problem, held, [0] * len(held))
+        costs = _costs(book, fit, [0], parts.values, parts.squares)[0] + parts.prices
         for at in parts.best_of_families(costs, count, each):
             *offset, size = solve_linear(np.vstack([held, parts.values[at]]) * weights, target)
             yield joined("+", *map(fitted, offset), call("*", fitted(size / parts.sizes[at]), parts.tree(at)))
 
 
-def _costs(book: Sketchbook, fit: Projection, slot: int, values: Array, squares: Array) -> Array:
-    """What each candidate promises as one more column in `slot`, in nats. Lower is better."""
-    vectors, squared_weight = fit.test_vectors(0, slot)
-    left = fit.after_moves(0, vectors @ values.T, squares @ squared_weight, slice(0, 0))[0]
-    return np.nan_to_num(book.evidence / 2 / book.penalty * left, nan=np.inf)
+def _costs(book: Sketchbook, fit: Projection, slots: Sequence[int], values: Array, squares: Array) -> Array:
+    """What each candidate promises as one more column in each of `slots`, in nats. Lower is better."""
+    vectors, weights = zip(*(fit.test_vectors(0, slot) for slot in slots), strict=True)
+    # All slots in one product, since reading the candidates takes longer than the arithmetic.
+    dots = np.stack(vectors, axis=1).reshape(-1, values.shape[1]) @ values.T
+    norms = np.array(weights) @ squares.T
+    left = fit.after_moves(0, dots.reshape(len(vectors[0]), -1), norms.ravel(), slice(0, 0))
+    return np.where(np.isnan(left), np.inf, book.evidence / 2 / book.penalty * left).reshape(norms.shape)
 
 
 class Edits:
@@ -146,7 +147,7 @@ class Edits:
             yield self._with(node, _times(node, fitted(base), bracket))
             yield self._multiplying(place, parts, at)
         # To first order, a factor f scales a term by ln f.
-        costs = np.array([self._left(self.scaled[place], parts.logs) for place in terms]) + parts.prices
+        costs = self._left(self.scaled[terms], parts) + parts.prices
         for at in parts.best_of_families(costs.min(axis=0), 2 * count):
             yield self._multiplying(terms[int(costs[:, at].argmin())], parts, at)
 
@@ -165,7 +166,7 @@ class Edits:
                 isinstance(node, Call) and node.function in ("+", "ln", "sin", "tanh")
             )
             rows = np.vstack([logs, own]) if is_raisable and self.values[place].min() >= 0 else logs
-            costs = _costs(self.book, self.fit, 1 + len(self.places) + place, rows, np.square(rows))
+            (costs,) = _costs(self.book, self.fit, [1 + len(self.places) + place], rows, np.square(rows))
             options += [
                 (round(cost, 5), place, at, rows[at]) for at, cost in enumerate(costs.tolist()) if cost < -2
             ]
@@ -186,8 +187,7 @@ class Edits:
         if not places:
             return []
         slots = [1 + offset + place for place in places]
-        costs = np.array([_costs(self.book, self.fit, slot, parts.values, parts.squares) for slot in slots])
-        costs = (costs + parts.prices).round(5)
+        costs = (_costs(self.book, self.fit, slots, parts.values, parts.squares) + parts.prices).round(5)
         pairs = [
             (places[int(costs[:, at].argmin())], at)
             for at in parts.best_of_families(costs.min(axis=0), count)
@@ -197,12 +197,16 @@ class Edits:
             (places[row], at) for _, at in pairs[:1] for row in np.argsort(costs[:, at], kind="stable")[1:3]
         ]
 
-    def _left(self, weight: Array, logs: Array) -> Array:
-        """The cost if the residuals move by weight·logs, with no coefficient to fit."""
-        dots = logs @ (np.vstack([self.fit.basis[0], self.fit.residual]) * weight).T
-        outside = np.square(logs) @ np.square(weight) - np.square(dots[:, :-1]).sum(axis=1)
-        share = np.maximum(1 + (outside - 2 * dots[:, -1]) / self.fit.squares[0], 1e-12)
-        return np.where(logs.any(axis=1), self.book.evidence / 2 / self.book.penalty * np.log(share), np.inf)
+    def _left(self, weights: Array, parts: Parts) -> Array:
+        """The cost if the residuals move by a weight times a part's log, with no coefficient to fit."""
+        positive, logs, squares = parts.logs
+        vectors = np.vstack([self.fit.basis[0], self.fit.residual])[:, None] * weights
+        dots = (vectors.reshape(-1, weights.shape[1]) @ logs.T).reshape(*vectors.shape[:2], -1)
+        outside = np.square(weights) @ squares.T - np.square(dots[:-1]).sum(axis=0)
+        share = np.maximum(1 + (outside - 2 * dots[-1]) / self.fit.squares[0], 1e-12)
+        costs = np.full((len(weights), len(parts.values)), np.inf)
+        costs[:, positive] = self.book.evidence / 2 / self.book.penalty * np.log(share)
+        return costs
 
     def _size(self, column: Array) -> float:
         outside = self.fit.outside_span(column[None, None])[0, 0]

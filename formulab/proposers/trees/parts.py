@@ -43,31 +43,28 @@ class Parts:
         self.family, self.sizes = np.repeat(np.arange(len(families)), counts)[usable], sizes[usable]
         self.values = values[usable] / self.sizes[:, None]
         self.squares = np.square(self.values)
+        self._edges = np.r_[np.unique(self.family, return_index=True)[1], len(usable)]
         self.prices = np.array([book.outline(build(0), {})[1] for build in self._builders])[self.family]
 
     def tree(self, at: int) -> Node:
         return self._builders[self.family[at]](self._members[at])
 
     @cached_property
-    def logs(self) -> Array:
-        """Zero for a part that is not positive throughout, but for rows where it is 0."""
-        is_positive = self.values.min(axis=1, keepdims=True) >= 0
-        return np.where(is_positive, np.log(np.maximum(self.values, 1e-9)), 0.0)
+    def logs(self) -> tuple[Array, Array, Array]:
+        """The positions of the parts that are nowhere negative, their logs, and the squares of those."""
+        positive = np.flatnonzero(self.values.min(axis=1) >= 0)
+        logs = np.log(np.maximum(self.values[positive], 1e-9))
+        return positive, logs, np.square(logs)
 
     def best_of_families(self, costs: Array, count: int, each: int = 1) -> list[int]:
         """The positions of the lowest costs, with at most `each` of one family."""
-        chosen: list[int] = []
-        seen = np.zeros(len(self._builders), dtype=int)
-        order = np.argsort(costs.round(5), kind="stable")
-        if each == 1:
-            order = order[np.sort(np.unique(self.family[order], return_index=True)[1])]
-        for at in order[np.isfinite(costs[order])].tolist():
-            if seen[self.family[at]] < each:
-                seen[self.family[at]] += 1
-                chosen.append(at)
-            if len(chosen) == count:
-                break
-        return chosen
+        costs, chosen = np.where(np.isfinite(costs), costs.round(5), np.inf), list[tuple[float, int]]()
+        lowest = np.minimum.reduceat(costs, self._edges[:-1]) if len(costs) else costs
+        for family in np.argsort(lowest, kind="stable")[:count].tolist():
+            first, end = self._edges[family : family + 2].tolist()
+            best = first + np.argsort(costs[first:end], kind="stable")[:each]
+            chosen += zip(costs[best].tolist(), best.tolist(), strict=True)
+        return [at for cost, at in sorted(chosen)[:count] if cost < np.inf]
 
 
 def typical(values: Array) -> float:

@@ -6,25 +6,26 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TypeVar
 
 from joblib import effective_n_jobs
 
 from ..settings import Settings
-from .blas import one_blas_thread
 from .checkpoint import Checkpoint
 from .client import is_worker
 from .cluster import Cluster, connected, leading_to
+from .interpreter import one_blas_thread, seldom_collecting
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 
-class Effort:
+class Resources:
     """Shares out work, and knows when the time is up or the user has pressed Ctrl-C."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, is_local: bool = False) -> None:
+        """A search that `is_local` is a task itself, and passes on no work to a cluster."""
         # A worker has one core for each task, and may not see the user's folders.
         self.threads = 1 if is_worker() else effective_n_jobs(settings.n_jobs or -1)
         self.checkpoint = Checkpoint(None if is_worker() else settings.checkpoint)
@@ -33,8 +34,12 @@ class Effort:
         self.interrupted = self.hurried = False
         self.cluster: Cluster | None = None
         # A wrong address shows now, before any pool is built.
-        with connected(settings) as cluster:
-            self._settings = leading_to(cluster, settings)
+        self._settings = None if is_local else settings
+        with self._connected() as cluster:
+            self._settings = cluster and leading_to(cluster, settings)
+
+    def _connected(self) -> AbstractContextManager[Cluster | None]:
+        return connected(self._settings) if self._settings else nullcontext()
 
     def is_over(self) -> bool:
         self.interrupted = self.interrupted or time.monotonic() > self.deadline
@@ -48,14 +53,14 @@ class Effort:
     @contextmanager
     def spent(self) -> Iterator[None]:
         """The block in which a search runs. Ctrl-C ends it quietly."""
-        with one_blas_thread(), connected(self._settings) as self.cluster:
+        with one_blas_thread(), seldom_collecting(), self._connected() as self.cluster:
             try:
                 yield
             except KeyboardInterrupt:
                 self.interrupted = True
 
     def map(self, work: Callable[[Part], Result], parts: Sequence[Part], least: int = 2) -> Iterator[Result]:
-        """The results in order, in threads if there are at `least` that many, until the effort is over."""
+        """The results in order, in threads if there are at `least` that many, until the time is up."""
         threads = ThreadPoolExecutor(self.threads)
         try:
             shared = self.threads > 1 and len(parts) >= least
