@@ -99,9 +99,7 @@ def _steps(brief: Brief) -> Steps:
 
 
 def _round(brief: Brief) -> Steps:
-    settings, targets = brief.settings, brief.data.targets
-    prescribed = settings.prototype or settings.force or settings.depth is not None or settings.max_terms == 0
-    is_free = len(targets) == 1 and settings.penalty and not (prescribed or targets[0].classes)
+    is_free = brief.is_free
     with closing(propose_sums(brief)) as sums:
         # A step of the sums comes first, so that a run that ends early has more than a constant.
         yield from islice(sums, 2)
@@ -115,5 +113,5 @@ def _round(brief: Brief) -> Steps:
             yield from proposer(brief)
     # On a computed table every further term gains, and none of them is the law.
     is_missed = is_free and brief.front.entries and brief.front.best.error > TUNING.computed
-    if is_missed and brief.has_digits(11) and brief.may_be_exact and brief.dependence > 2:
+    if is_missed and brief.has_digits(11) and brief.may_be_exact and brief.dependence > TUNING.misfit:
         brief.front.keep_short()

@@ -68,6 +68,8 @@ class Tuning:
     # Beyond this a power is an exponential in disguise.
     largest_exponent: float = 16.0
 
+    # Residuals are misfit, not noise, if more than this many rows amount to one independent one.
+    misfit: float = 2.0
     # Noise other than additive must gain this for each thing that it assumes.
     noise: float = 2.5
 
@@ -109,8 +111,9 @@ class Tuning:
     # More terms do not fit a line of print. The LASSO's paper has five.
     terms: int = 8
     lasso_terms: int = 5
-    # How many steps in a row may bring nothing.
+    # How many steps in a row may bring nothing; fewer once the residuals look like noise.
     patience: int = 4
+    patience_in_noise: int = 1
     # After steps 2, 3, 4 and 5, a shape stays in the race only if it is within this many nats of the lead.
     race: tuple[float, ...] = (40.0, 15.0, 5.0, 0.0)
     # Descriptors times rows that are stored and swept, by default and when a depth is asked for.
@@ -137,6 +140,7 @@ class Tuning:
     most_constants: int = 11
     # How many sketches are edited, and how many in a row may bring nothing; more where the rows can tell.
     edits: tuple[int, int] = (30, 8)
+    edits_in_noise: tuple[int, int] = (30, 4)
     long_edits: tuple[int, int] = (60, 16)
     long_evidence: float = 100.0
     # This many sketches go to the judge, whose order may differ from a proposer's by this many nats.

@@ -10,12 +10,12 @@ import lazy_loader
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs={"commands": ["app"]})
 
 # The libraries' imports make many lasting objects, which the default would scan again and again.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_SELDOM = (50_000, 100)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def main() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_SELDOM)
     # Names in any script must reach a file whole, whatever the locale.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -33,17 +33,20 @@ CODES = {name: code for code, name in enumerate(operators.FUNCTIONS)}
 # Rows that are worked on at once, so that the registers stay in the processor's cache.
 _BLOCK = 1024
 _OPTIONS: Any = {"error_model": "numpy", "nogil": True}
-_inner = numba.njit(**_OPTIONS)
-_summing = numba.njit(**_OPTIONS, fastmath={"reassoc", "contract"})
+# Python never calls these, so they need no wrappers, which take as long to compile as they do.
+_inner = numba.njit(**_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_summing = numba.njit(
+    **_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"reassoc", "contract"}
+)
 
 
-def _entry(function: Callable[..., Any]) -> Any:
+def cached(function: Callable[..., Any]) -> Any:
     """Compiles once for each table of functions; in each process, if no folder can be written."""
     function.__qualname__ += "_" + hashlib.sha256(Path(operators.__file__).read_bytes()).hexdigest()[:12]
     try:
-        return numba.njit(**_OPTIONS, cache=True)(function)
+        return numba.njit(**_OPTIONS, no_cfunc_wrapper=True, cache=True)(function)
     except RuntimeError:
-        return _inner(function)
+        return numba.njit(**_OPTIONS, no_cfunc_wrapper=True)(function)
 
 
 @cache
@@ -255,7 +258,7 @@ def _sweep(problem: Any, numbers: Array, wanted: Array, factors: Array) -> float
     return cost if cost < np.inf else np.inf
 
 
-@_entry
+@cached
 def minimise(
     tape: Array,
     table: Array,
@@ -332,7 +335,7 @@ def minimise(
     return results
 
 
-@_entry
+@cached
 def linearise(tape: Array, table: Array, bounds: Array, numbers: Array, shown: Array, varied: Array) -> Any:
     """The values of the registers `shown`, and the last register's derivatives in the registers `varied`."""
     total, moving, every = table.shape[1], _depending(tape, varied), _depending(tape, varied)

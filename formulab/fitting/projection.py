@@ -16,6 +16,7 @@ from scipy.linalg.lapack import dgeqrf, dorgqr
 
 from descriptors.arrays import Array
 
+from .moves import shares_left
 from .problem import LinearProblem
 
 # A residual below this share of the target is rounding error: the fit is exact.
@@ -111,25 +112,21 @@ class Projection:
         return np.concatenate([self.basis, (self.residual / np.sqrt(self.squares)[:, None])[:, None]], axis=1)
 
     def after_moves(self, task: int, dots: Array, norms: Array, swappable: slice) -> Array:
-        """The log of the share of the squares that is left, by (move, candidate).
+        """The log of `shares_after_moves`."""
+        left = self.shares_after_moves(task, dots, norms, swappable)
+        return np.log(left, out=left)
+
+    def shares_after_moves(self, task: int, dots: Array, norms: Array, swappable: slice) -> Array:
+        """The share of the squares that is left, by (move, candidate); infinite for an undefined candidate.
 
         Move 0 adds the candidate; each further move swaps it for one of the `swappable` terms.
         """
-        precision = dots.dtype.type(20 * np.finfo(dots.dtype).eps)
-        inside, towards = dots[:-1], dots[-1]
-        # The margin keeps rounding from passing off a candidate within the span as a good one.
-        outside = norms * (1 + 5 * precision)
-        outside -= np.square(inside[0]) if len(inside) == 1 else np.einsum("km,km->m", inside, inside)
         directions, along = (part[task, swappable] for part in self._own_directions)
+        limits = [20 * np.finfo(dots.dtype).eps, 1, np.inf]
+        parts = dots, norms, directions, along / self.squares[task] ** 0.5, limits
         left = np.empty((1 + len(along), len(norms)), dots.dtype)
-        np.subtract(1, np.divide(np.square(towards, out=left[0]), outside, out=left[0]), out=left[0])
-        if len(along):
-            freed = (along[:, None] / self.squares[task] ** 0.5).astype(dots.dtype)
-            overlap = directions.astype(dots.dtype) @ inside
-            gain = np.square(towards + freed * overlap)
-            gain /= outside + np.square(overlap, out=overlap)
-            np.subtract(1 + freed**2, gain, out=left[1:])
-        return np.log(np.maximum(left, precision, out=left), out=left)
+        shares_left(*(np.ascontiguousarray(part, dots.dtype) for part in parts), left)
+        return left
 
     def outside_span(self, columns: Array) -> Array:
         """What is left of weighted columns, shape (tasks, columns, rows), outside the held ones."""

@@ -12,6 +12,7 @@ from descriptors.arrays import Array
 from descriptors.tree import Name, Node
 
 from . import compiled
+from .moves import shares_left
 from .tape import Tape, tape_of
 
 # Directions this much weaker than the strongest are rounding noise.
@@ -170,6 +171,7 @@ def warm_up() -> None:
     fit = Fit.of(Name("c"), {}, {"c": 1.0})
     fit.minimise()
     fit.residuals()
+    shares_left(np.ones((1, 1)), np.ones(1), np.ones((0, 0)), np.ones(0), np.ones(3), np.ones((1, 1)))
 
 
 def stacked(columns: Sequence[Any]) -> Array:

@@ -9,7 +9,8 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# New objects between collections, and those between the ones that scan older objects too.
+_SELDOM = (50_000, 100)
 
 
 @cache
@@ -26,7 +27,7 @@ def one_blas_thread() -> AbstractContextManager[object]:
 def seldom_collecting() -> Iterator[None]:
     """A search makes many small objects. At the default rate, the collector would take much time."""
     before = gc.get_threshold()
-    gc.set_threshold(before[0] and max(before[0], _OBJECTS_BETWEEN_COLLECTIONS))
+    gc.set_threshold(*_SELDOM if before[0] else before)
     try:
         yield
     finally:

@@ -37,6 +37,15 @@ class Brief:
     seeds: Sequence[Models] = ()
 
     @property
+    def is_free(self) -> bool:
+        """Whether the whole form is open, for one target of numbers."""
+        settings, (first, *others) = self.settings, self.data.targets
+        prescribed = (
+            settings.prototype or settings.force or settings.depth is not None or settings.max_terms == 0
+        )
+        return bool(settings.penalty) and not (prescribed or others or first.classes)
+
+    @property
     def may_be_exact(self) -> bool:
         """Whether the table looks computed: it has more digits than a measurement, and no plain noise."""
         data = self.data

@@ -10,6 +10,7 @@ from ...fitting.loss import observed
 from ...fitting.prototype import EXPONENTIAL, PLAIN
 from ...judging.classes import ClassJudge
 from ...judging.groups import GroupJudge
+from ...judging.neighbours import dependence
 from ...tuning import TUNING
 from ..brief import Brief, Steps
 from .attempt import Attempt, GroupAttempt
@@ -41,12 +42,24 @@ def propose_sums(brief: Brief) -> Steps:
             if 0 < step <= len(TUNING.race):
                 lead = min(search.best.score for search in searches)
                 running = [search for search in running if search.best.score <= lead + TUNING.race[step - 1]]
+            for search in running:
+                search.patience = (
+                    TUNING.patience_in_noise if _leaves_noise(search, brief) else TUNING.patience
+                )
             if not step:
                 offer()
             yield "Searching", (1 + step) / searches[0].most_steps
     finally:
         offer()
         brief.candidates += max(search.screened for search in searches)
+
+
+def _leaves_noise(search: SubsetSearch, brief: Brief) -> bool:
+    """Never where the user has prescribed the search, since no other proposer then follows."""
+    if not brief.is_free:
+        return False
+    residuals = search.fit(search.best.terms).residual[0]
+    return not brief.may_be_exact and dependence(brief.data, residuals, brief.data.inputs) < TUNING.misfit
 
 
 def _searches(brief: Brief) -> Iterator[SubsetSearch]:

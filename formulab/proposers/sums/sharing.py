@@ -21,7 +21,7 @@ from .sweep import Screen
 # Fewer tiles than this are done before threads have started.
 _SHARED_FROM = 8
 # Raise this when a screen's scores change their meaning.
-_FORMAT = 2
+_FORMAT = 3
 
 
 class Sharing:

@@ -81,6 +81,7 @@ class SubsetSearch:
         self.ranked: dict[int, list[Found]] = {}
         self.screened = space.layers.size
         self.steps = self._improved = 0
+        self.patience = TUNING.patience
         self._swept: set[tuple[Term, ...]] = set()
         self._considered: set[tuple[Term, ...]] = set()
         self._tuned: set[tuple[tuple[Term, ...], bool]] = set()
@@ -195,7 +196,7 @@ class SubsetSearch:
         size = len(best.terms)
         if self.steps <= min(size + 1, self.max_terms - 1) and self.steps in self.ranked:
             return self.ranked[self.steps][0]
-        if self.steps > self._improved + TUNING.patience or self.space.is_vast:
+        if self.steps > self._improved + self.patience or self.space.is_vast:
             return None
         near = [found for at in range(size - 2, size + 2) for found in self.ranked.get(at, [])[:2]]
         return min((found for found in near if found.terms not in self._swept), key=_by_score, default=None)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -148,26 +148,32 @@ class Screen:
         finds = np.empty((3, sweep.fit.problem.weights.shape[1], sweep.moves, len(left)))
         with np.errstate(all="ignore"):
             for slot, (dots, norms) in enumerate(zip(*measure(tile), strict=True)):
-                scores = self._scores(dots, norms)
+                shares = self._shares(dots, norms)
                 left_prices, right_prices = (
                     sweep.prices[0][left],
                     sweep.prices[tile.operator is DIVIDE][right],
                 )
                 if barriers := sweep.barriers:
-                    left_prices = left_prices + barriers[slot][left]
-                    right_prices = right_prices + (barriers[slot][right] if tile.operator.arity > 1 else 0.0)
+                    left_prices, right_prices = (
+                        left_prices + barriers[slot][left],
+                        right_prices + barriers[slot][right],
+                    )
                 if tile.is_rectangle:
                     # Only the best partner of each left operand goes on, which keeps the survivors varied.
-                    scores = scores.reshape(len(scores), len(left), len(right))
-                    scores += right_prices.astype(self.precision)
-                    partners: Array = scores.argmin(axis=-1)
-                    scores = scores.take(
+                    # With the prices as factors, only the winners need a logarithm.
+                    shares, offset = (
+                        shares.reshape(len(shares), len(left), len(right)),
+                        min(right_prices.min(), 1e300),
+                    )
+                    shares *= np.exp((right_prices - offset) * 2 / sweep.evidence).astype(self.precision)
+                    partners: Array = shares.argmin(axis=-1)
+                    shares = shares.take(
                         partners + len(right) * np.arange(partners.size).reshape(partners.shape)
                     )
                 else:
-                    partners = np.arange(len(left))
-                    scores = scores + (tile.operator.arity - 1) * right_prices
-                finds[0, slot] = scores + left_prices + sweep.penalty * tile.operator.price
+                    partners, offset = np.arange(len(left)), right_prices if tile.operator.arity > 1 else 0.0
+                prices = offset + left_prices + sweep.penalty * tile.operator.price
+                finds[0, slot] = sweep.evidence / 2 * np.log(shares, dtype=float) + prices
                 finds[1, slot], finds[2, slot] = left, right[partners]
         return lowest(finds, sweep.keep)
 
@@ -187,15 +193,15 @@ class Screen:
     def _scales(self) -> Array:
         return self.sweep.pool.scales
 
-    def _scores(self, dots: Array, norms: Array) -> Array:
-        sweep, changes = self.sweep, []
-        for task, share in enumerate(sweep.fit.problem.shares):
-            change = sweep.fit.after_moves(task, dots[task], norms[task], slice(sweep.held, None))
-            change *= self.precision(sweep.evidence * share / 2)
-            changes.append(change)
-        total = reduce(np.add, changes)
-        # An undefined candidate scores NaN, which argmin would take for the lowest.
-        return np.nan_to_num(total, copy=False, nan=np.inf) if np.isnan(total.min()) else total
+    def _shares(self, dots: Array, norms: Array) -> Array:
+        """What each move leaves of the squares, as a geometric mean over the tasks."""
+        fit, swappable = self.sweep.fit, slice(self.sweep.held, None)
+        if len(dots) == 1:
+            return fit.shares_after_moves(0, dots[0], norms[0], swappable)
+        logs = 0.0
+        for task, weight in enumerate(fit.problem.shares.tolist()):
+            logs = logs + weight * fit.after_moves(task, dots[task], norms[task], swappable)
+        return np.exp(logs)
 
     def _products(self, tile: Block) -> tuple[Array, Array]:
         vectors, weights = self._tests
@@ -228,11 +234,10 @@ class Screen:
         rows = self.sweep.pool.rows
         dots, norms = [], []
         for values in self._pieces(tile):
-            dots.append(values @ vectors.reshape(-1, rows).T)
-            norms.append(np.square(values, out=values) @ weights.reshape(-1, rows).T)
-        return (
-            np.ascontiguousarray(np.vstack(dots).T).reshape(*vectors.shape[:3], -1),
-            np.ascontiguousarray(np.vstack(norms).T).reshape(*vectors.shape[:2], -1),
+            dots.append(vectors.reshape(-1, rows) @ values.T)
+            norms.append(weights.reshape(-1, rows) @ np.square(values, out=values).T)
+        return np.hstack(dots).reshape(*vectors.shape[:3], -1), np.hstack(norms).reshape(
+            *vectors.shape[:2], -1
         )
 
     def _operands(self, tile: Block) -> list[Array]:
@@ -257,9 +262,14 @@ class Screen:
             yield self._scaled(operator.evaluate(*sides))
         elif operator.takes == "alike":
             size = np.sqrt(np.median(np.einsum("ij,ij->i", sides[0], sides[0])))
-            left, right = ((side / size).astype(self.precision) for side in sides)
+            # With the rows outermost, numpy's inner loops run along the many candidates.
+            left, right = (np.ascontiguousarray(side.T / size, self.precision) for side in sides)
             step = max(1, _CACHED_VALUES // right.size)
-            for top in range(0, len(left), step):
-                yield operator.evaluate(left[top : top + step, None], right).reshape(-1, left.shape[1])
+            for top in range(0, left.shape[1], step):
+                yield (
+                    operator.evaluate(left[:, top : top + step, None], right[:, None])
+                    .reshape(len(left), -1)
+                    .T
+                )
         else:
             yield from (self._scaled(operator.evaluate(row, sides[1])) for row in sides[0])

@@ -60,7 +60,7 @@ def _costs(book: Sketchbook, fit: Projection, slots: Sequence[int], values: Arra
     dots = np.stack(vectors, axis=1).reshape(-1, values.shape[1]) @ values.T
     norms = np.array(weights) @ squares.T
     left = fit.after_moves(0, dots.reshape(len(vectors[0]), -1), norms.ravel(), slice(0, 0))
-    return np.where(np.isnan(left), np.inf, book.evidence / 2 / book.penalty * left).reshape(norms.shape)
+    return book.evidence / 2 / book.penalty * left.reshape(norms.shape)
 
 
 class Edits:

@@ -65,8 +65,10 @@ def _steps(book: Sketchbook, brief: Brief) -> Steps:
         consider(from_model(each(seed)[0], book) for seed in brief.seeds[: TUNING.seeds])
         graft(TUNING.grafted)
         graft(TUNING.grafted)
-    has_misfit = book.evidence > TUNING.long_evidence and brief.dependence > 2
-    most, patience = TUNING.long_edits if brief.may_be_exact or has_misfit else TUNING.edits
+    has_misfit = brief.dependence > TUNING.misfit
+    most, patience = TUNING.edits if has_misfit else TUNING.edits_in_noise
+    if brief.may_be_exact or (has_misfit and book.evidence > TUNING.long_evidence):
+        most, patience = TUNING.long_edits
     edited: set[Sketch] = set()
     record, since = np.inf, 0
     for step in range(most):

@@ -1,0 +1,45 @@
+"""The compiled loop of every screen: what each move leaves of the squares. `projection` has the maths."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from descriptors.arrays import Array
+
+from .compiled import cached
+
+# Candidates that are worked on at once, so that they stay in the processor's cache.
+_BLOCK = 512
+
+
+@cached
+def shares_left(
+    dots: Array, norms: Array, directions: Array, freed: Array, limits: Array, left: Array
+) -> None:
+    """Fills `left`, by (move, candidate). The `limits` are the least share, 1, and an undefined share.
+
+    All arrays are of one precision, and so is the arithmetic.
+    """
+    least, one, undefined = limits[0], limits[1], limits[2]
+    outside, overlap = np.empty(_BLOCK, dots.dtype), np.empty(_BLOCK, dots.dtype)
+    # The margin keeps rounding from passing off a candidate within the span as a good one.
+    margin = one + least + least + least + least + least
+    for first in range(0, len(norms), _BLOCK):
+        own, towards = norms[first : first + _BLOCK], dots[len(dots) - 1, first : first + _BLOCK]
+        for i in range(len(own)):
+            outside[i] = own[i] * margin
+        for k in range(len(dots) - 1):
+            inside = dots[k, first : first + _BLOCK]
+            for i in range(len(own)):
+                outside[i] -= inside[i] * inside[i]
+        for move in range(len(left)):
+            along, shares = freed[move - 1] if move else one - one, left[move, first : first + _BLOCK]
+            overlap.fill(0)
+            for k in range(len(dots) - 1 if move else 0):
+                inside, direction = dots[k, first : first + _BLOCK], directions[move - 1, k]
+                for i in range(len(own)):
+                    overlap[i] += direction * inside[i]
+            for i in range(len(own)):
+                pull = towards[i] + along * overlap[i]
+                share = one + along * along - pull * pull / (outside[i] + overlap[i] * overlap[i])
+                shares[i] = share if share > least else least if share <= least else undefined
