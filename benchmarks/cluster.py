@@ -16,7 +16,7 @@ import numpy as np
 from distributed import Client
 
 from descriptors.arrays import Array
-from formulab import FormulaRegressor
+from formulab import FormulaRegressor, restarts
 from formulab.proposers.sums import parcels
 from formulab.proposers.sums.sharing import Sharing
 from formulab.proposers.sums.sweep import Screen
@@ -48,7 +48,7 @@ def loopback(workers: int) -> Iterator[Loopback]:
             return process
 
         start("scheduler", "--port", "0", "--preload", parcels.__name__)
-        options = ("--nthreads", "1", "--no-nanny", "--preload", parcels.__name__)
+        options = ("--nthreads", "1", "--no-nanny", "--preload", restarts.__name__)
         started = [start("worker", *options) for _ in range(workers)]
         client = Client(scheduler_file=meeting, set_as_default=False, timeout=60)
         stack.callback(client.close)

@@ -65,10 +65,10 @@ def is_the_law(found: sympy.Expr, law: Problem) -> bool:
     return bool(np.mean(np.abs(predicted - true) <= 1e-5 * np.abs(true)) >= 0.9)
 
 
-def attempt(law: Problem) -> Outcome:
+def attempt(law: Problem, effort: int = 1) -> Outcome:
     inputs, target = law.draw(ROWS, 0)
     start = time.process_time()
-    formula = FormulaRegressor(n_jobs=1).fit(inputs, pd.Series(target, name="target")).formula_
+    formula = FormulaRegressor(n_jobs=1, effort=effort).fit(inputs, pd.Series(target, name="target")).formula_
     seconds = time.process_time() - start
     return Outcome(law.name, is_the_law(formula.expr, law), seconds, formula.text(legend=False))
 

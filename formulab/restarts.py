@@ -22,6 +22,7 @@ from descriptors.tree import Descriptor
 from .dataset import Dataset
 from .errors import FormulabError
 from .fitting.model import Models
+from .fitting.solver import warm_up
 from .judging.front import Front
 from .judging.judge import Judge
 from .outcome import Progress
@@ -123,6 +124,7 @@ def _run(
     deadline: float,
     number: int,
 ) -> Outcome:
+    warm_up()
     seconds = max(0.0, deadline - time.time()) if deadline < math.inf else None
     front, view = Front(kind(data, settings)), View.of(data, settings, parts, number)
     resources = Resources(replace(settings, max_seconds=seconds), is_local=True)

@@ -16,7 +16,7 @@ import numpy as np
 
 from descriptors.arrays import Array
 from descriptors.blocks import Block
-from descriptors.operators import ADD, DIVIDE, MULTIPLY, SUBTRACT, Operator
+from descriptors.operators import ADD, DISTANCE, DIVIDE, MULTIPLY, SUBTRACT, Operator
 from descriptors.pool import Pool
 
 from ...fitting.projection import Projection
@@ -25,8 +25,8 @@ from ...judging.probes import POLE
 from ..features import barred
 from .space import Region
 
-_CACHED_VALUES = 2**17
-_TILE_WIDTH, _WIDE_TILE = 512, 1024
+_CACHED_VALUES = 2**16
+_TILE_WIDTH, _WIDE_TILE = 512, 768
 # Single precision is twice as fast, but blind to what a candidate adds below 1e-5 of its squared length.
 _SINGLE_PRECISION_FROM = 3e8
 
@@ -219,9 +219,11 @@ class Screen:
         size = np.sqrt(np.median(np.einsum("ij,ij->i", left, left)))
         left, right = left / size, right / (size if tile.operator is ADD else -size)
         dots = (vectors @ left.T)[..., None] + (vectors @ right.T)[..., None, :]
-        apart = (weights @ np.square(left).T)[..., None] + (weights @ np.square(right).T)[..., None, :]
         # The margin covers what cancellation loses, so that rounding cannot pass for a good candidate.
-        norms = (weights[..., None, :] * (2 * left)) @ right.T + (1 + 1e-12) * apart
+        margin = (1 + 1e-12) * weights
+        apart = (margin @ np.square(left).T)[..., None] + (margin @ np.square(right).T)[..., None, :]
+        norms = (weights[..., None, :] * (2 * left)) @ right.T
+        norms += apart
         dots, norms = dots.astype(self.precision, copy=False), norms.astype(self.precision, copy=False)
         return dots.reshape(*vectors.shape[:3], -1), norms.reshape(*vectors.shape[:2], -1)
 
@@ -234,7 +236,8 @@ class Screen:
         rows = self.sweep.pool.rows
         dots, norms = [], []
         for values in self._pieces(tile):
-            dots.append(vectors.reshape(-1, rows) @ values.T)
+            # A product for each vector spares BLAS its copy of the values.
+            dots.append((vectors.reshape(-1, 1, rows) @ values.T)[:, 0])
             norms.append(weights.reshape(-1, rows) @ np.square(values, out=values).T)
         return np.hstack(dots).reshape(*vectors.shape[:3], -1), np.hstack(norms).reshape(
             *vectors.shape[:2], -1
@@ -262,14 +265,15 @@ class Screen:
             yield self._scaled(operator.evaluate(*sides))
         elif operator.takes == "alike":
             size = np.sqrt(np.median(np.einsum("ij,ij->i", sides[0], sides[0])))
-            # With the rows outermost, numpy's inner loops run along the many candidates.
-            left, right = (np.ascontiguousarray(side.T / size, self.precision) for side in sides)
-            step = max(1, _CACHED_VALUES // right.size)
-            for top in range(0, left.shape[1], step):
-                yield (
-                    operator.evaluate(left[:, top : top + step, None], right[:, None])
-                    .reshape(len(left), -1)
-                    .T
-                )
+            left, right = ((side / size).astype(self.precision) for side in sides)
+            step = max(1, min(len(left), _CACHED_VALUES // right.size))
+            # On arrays of one shape, numpy runs one long loop instead of many short ones.
+            rights = np.tile(right, (step, 1))
+            for top in range(0, len(left), step):
+                lefts = np.repeat(left[top : top + step], len(right), axis=0)
+                if operator is DISTANCE:
+                    yield np.abs(np.subtract(lefts, rights[: len(lefts)], out=lefts), out=lefts)
+                else:
+                    yield operator.evaluate(lefts, rights[: len(lefts)])
         else:
             yield from (self._scaled(operator.evaluate(row, sides[1])) for row in sides[0])

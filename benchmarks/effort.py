@@ -1,0 +1,60 @@
+"""What a longer search finds, and how it gains from a second core or worker."""
+
+from functools import partial
+
+import pandas as pd
+
+from formulab import FormulaRegressor
+
+from . import curves, laws
+from .cluster import loopback
+from .common import Figure, in_processes, parts, show, timed
+from .recovery import Outcome
+
+EFFORT, SHARED_EFFORT = 10, 40
+
+
+def _found(outcomes: list[Outcome]) -> str:
+    return f"{sum(one.is_found for one in outcomes)} of {len(outcomes)}, in {sum(one.seconds for one in outcomes):.0f} s of CPU"
+
+
+def laws_found() -> Figure:
+    aside = parts(list(laws.problems("laws.csv").values()))["set aside"]
+    longer, default = (in_processes(partial(laws.attempt, effort=effort), aside) for effort in (EFFORT, 1))
+    return Figure(
+        f"Set-aside laws found with effort {EFFORT}", _found(longer), f"effort 1: {_found(default)}"
+    )
+
+
+def _fit(**options: object) -> tuple[float, str]:
+    X, y = curves.noisy(laws.problems("curves.csv")["moving_peak"])
+    seconds, model = timed(
+        lambda: FormulaRegressor(effort=SHARED_EFFORT, **options).fit(X, pd.Series(y, name="y"))
+    )
+    return seconds, model.formula_.text()
+
+
+def _on_workers(count: int) -> tuple[float, str]:
+    with loopback(count) as cluster:
+        return _fit(n_jobs=1, scheduler=cluster.address)
+
+
+def gains() -> list[Figure]:
+    runs = {"cores": [_fit(n_jobs=1), _fit(n_jobs=2)], "Dask workers": [_on_workers(1), _on_workers(2)]}
+    is_same = len({formula for pair in runs.values() for _, formula in pair}) == 1
+    return [
+        Figure(
+            f"Effort {SHARED_EFFORT} on two {kind}",
+            f"{two:.1f} s: {one / two:.2f} times as fast; {'the same formula' if is_same else 'ANOTHER FORMULA'}",
+            f"one: {one:.1f} s",
+        )
+        for kind, ((one, _), (two, _)) in runs.items()
+    ]
+
+
+def run() -> list[Figure]:
+    return [laws_found(), *gains()]
+
+
+if __name__ == "__main__":
+    show(run())
