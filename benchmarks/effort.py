@@ -15,7 +15,8 @@ EFFORT, SHARED_EFFORT = 10, 40
 
 
 def _found(outcomes: list[Outcome]) -> str:
-    return f"{sum(one.is_found for one in outcomes)} of {len(outcomes)}, in {sum(one.seconds for one in outcomes):.0f} s of CPU"
+    found, seconds = sum(one.is_found for one in outcomes), sum(one.seconds for one in outcomes)
+    return f"{found} of {len(outcomes)}, in {seconds:.0f} s of CPU"
 
 
 def laws_found() -> Figure:
@@ -41,11 +42,12 @@ def _on_workers(count: int) -> tuple[float, str]:
 
 def gains() -> list[Figure]:
     runs = {"cores": [_fit(n_jobs=1), _fit(n_jobs=2)], "Dask workers": [_on_workers(1), _on_workers(2)]}
-    is_same = len({formula for pair in runs.values() for _, formula in pair}) == 1
+    formulas = {formula for pair in runs.values() for _, formula in pair}
+    same = "the same formula" if len(formulas) == 1 else "DIFFERENT FORMULAS"
     return [
         Figure(
             f"Effort {SHARED_EFFORT} on two {kind}",
-            f"{two:.1f} s: {one / two:.2f} times as fast; {'the same formula' if is_same else 'ANOTHER FORMULA'}",
+            f"{two:.1f} s: {one / two:.2f} times as fast; {same}",
             f"one: {one:.1f} s",
         )
         for kind, ((one, _), (two, _)) in runs.items()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -9,14 +11,20 @@ import numpy as np
 from descriptors.arrays import Array
 
 from ..dataset import Dataset
+from ..errors import LimitError
 from ..fitting.loss import Loss, observed
 from .experiments import Learner, in_each, in_turn, own_plane, shared_process
 from .gp import MOST_ROWS, GaussianProcess
 from .plane import Plane
 from .rows import spread_sample
 
+# Each class takes a Gaussian process of its own.
+_MOST_CLASSES = 20
 
-def baseline_predictions(data: Dataset, folds: Array, loss: Loss) -> dict[str, Array]:
+
+def baseline_predictions(
+    data: Dataset, folds: Array, loss: Loss, deadline: float = math.inf
+) -> dict[str, Array]:
     """Each row's prediction by "mean", "linear" and "gpr", fitted without that row's fold.
 
     Predictions are in the target's own unit, or else positions in its classes. With the
@@ -30,8 +38,12 @@ def baseline_predictions(data: Dataset, folds: Array, loss: Loss) -> dict[str, A
 
     predictions = {}
     for name, learner in _learners(data, relative).items():
+        if name == "gpr" and len(goals) > _MOST_CLASSES:
+            continue
         scores = np.empty((len(goals), len(data)))
         for fold in np.unique(folds):
+            if time.time() > deadline:
+                raise LimitError("the time limit left too little for them")
             held, train = np.flatnonzero(folds == fold), np.flatnonzero((folds != fold) & ~np.isnan(values))
             if len(goals) == 2:
                 second = learner(train, goals[1][train], held)

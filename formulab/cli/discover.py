@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 Names = list[str] | None
 # Seconds of a time limit that are kept for the report.
-_REPORT_TIME = 2.5
+_REPORT_TIME = 1.0
 
 
 def discover(

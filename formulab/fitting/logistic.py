@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import log_softmax
 
 from descriptors.arrays import Array
@@ -12,6 +13,8 @@ from ..dataset import Dataset
 # The precision of a prior on the standardised coefficients. It keeps them finite where classes separate.
 _PRIOR = 0.01
 _MOST_STEPS = 40
+# With more coefficients, the whole matrix of curvatures costs more than iterating without it.
+_MOST_DIRECT = 150
 # A row that the model is sure of keeps this variance, or one such row that is wrong would rule a search.
 _LEAST_VARIANCE = 0.01
 
@@ -72,15 +75,35 @@ class Logistic:
         for _ in range(_MOST_STEPS):
             chances = np.exp(self._log_chances(point @ design))[self._free]
             downhill = ((truth - chances) * self._weights) @ design.T - _PRIOR * point
-            spread = (chances[:, None] * design).reshape(point.size, -1)
-            curvature = _PRIOR * np.eye(point.size) - (spread * self._weights) @ spread.T
-            for start in range(0, point.size, len(design)):
-                own = slice(start, start + len(design))
-                curvature[own, own] += (spread[own] * self._weights) @ design.T
-            step = np.linalg.solve(curvature, downhill.ravel()).reshape(point.shape)
+            step = self._step(chances, downhill)
             while (trial := cost(point + step)) > current and np.abs(step).max() > 1e-9:
                 step /= 2
             point, gain, current = point + step, current - trial, trial
-            if gain < 1e-7:
+            if gain < (1e-7 if point.size <= _MOST_DIRECT else 1e-2):
                 break
         return point.round(10)
+
+    def _step(self, chances: Array, downhill: Array) -> Array:
+        """Newton's step. The curvature is a block for each logit, less what the logits share."""
+        design, size, weighted = self._design, downhill.size, chances * self._weights
+        pairs = (design[:, None] * design).reshape(-1, design.shape[1])
+        if size <= _MOST_DIRECT:
+            spread = (chances[:, None] * design).reshape(size, -1)
+            blocks = (weighted @ pairs.T).reshape(-1, len(design), len(design))
+            curvature = block_diag(*blocks) + _PRIOR * np.eye(size) - (spread * self._weights) @ spread.T
+            return np.linalg.solve(curvature, downhill.ravel()).reshape(downhill.shape)
+
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        def curved(step: Array) -> Array:
+            shifts = step.reshape(downhill.shape) @ design
+            shifts -= np.einsum("kn,kn->n", chances, shifts)
+            return (np.multiply(shifts, weighted, out=shifts) @ design.T).ravel() + _PRIOR * step
+
+        own = ((weighted * (1 - chances)) @ pairs.T).reshape(-1, len(design), len(design))
+        inverses = np.linalg.inv(own + _PRIOR * np.eye(len(design)))
+        rough = LinearOperator(
+            (size, size), lambda step: (inverses @ step.reshape(*downhill.shape, 1)).ravel()
+        )
+        step, _ = cg(LinearOperator((size, size), curved), downhill.ravel(), rtol=0.03, maxiter=50, M=rough)
+        return step.reshape(downhill.shape)

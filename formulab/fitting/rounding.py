@@ -15,6 +15,8 @@ from .numbers import map_numbers, unsigned
 FEWEST_DIGITS, ALL_DIGITS = 3, 17
 # A standard error below this share of its number is that of floating point, and sets no digits.
 _EXACT = 1e-10
+# Of more numbers, as the scores of many classes have, none is tried by itself.
+_MOST_TRIED = 60
 
 
 def rounded(formula: Formula, holds: Callable[[Formula], bool], is_result: bool = False) -> Formula:
@@ -42,14 +44,14 @@ def rounded(formula: Formula, holds: Callable[[Formula], bool], is_result: bool 
     common = next((d for d in choices if holds(at(dict.fromkeys(least, d)))), ALL_DIGITS)
     digits = dict.fromkeys(least, common)
     # Terms that nearly cancel need more digits than the others.
-    for number, fewest in least.items():
+    for number, fewest in least.items() if len(least) <= _MOST_TRIED else ():
         digits[number] = next((d for d in range(fewest, common) if holds(at(digits | {number: d}))), common)
     return at(digits)
 
 
 def without_idle_intercepts(formula: Formula, holds: Callable[[Formula], bool]) -> Formula:
     """Drops the intercepts that change nothing, such as the 1e-16 of an exact fit."""
-    for equation in formula.outputs:
+    for equation in formula.outputs if len(formula.coefficients) <= _MOST_TRIED else ():
         first, *rest = operands(equation.tree, "+")
         if rest and isinstance(first, Number):
             outputs = [replace(out, tree=total(*rest)) if out == equation else out for out in formula.outputs]

@@ -22,7 +22,8 @@ from .numbers import Lifted, map_numbers, unsigned
 from .solver import finite, row_sizes, with_derivatives
 
 # A classifier's Jacobian has rows x classes x constants entries. Past this many, the rows are sampled.
-_MOST_ENTRIES = 2e7
+_MOST_ENTRIES = 5e6
+_LEAST_ROWS_PER_CLASS = 5
 
 
 @dataclass
@@ -133,6 +134,8 @@ def _of_logits(lifted: Lifted, data: Dataset) -> Spread:
         len(data.target.classes),
     )
     weight, most = data.weights.sum(), int(_MOST_ENTRIES / classes / max(len(values), 1))
+    if most < min(len(data), _LEAST_ROWS_PER_CLASS * classes):
+        return Spread(dict.fromkeys(values, np.full((1, 1), np.nan)))
     if len(data) > most:
         data = data.take(np.random.default_rng(0).choice(len(data), most, replace=False))
     found = [derivatives(tree, data.columns | values, [*values], len(data)) for tree in lifted.outputs]

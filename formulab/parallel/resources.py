@@ -20,6 +20,9 @@ from .interpreter import one_blas_thread, seldom_collecting
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
+# Seconds.
+_GRACE = 0.3
+
 
 class Resources:
     """Shares out work, and knows when the time is up or the user has pressed Ctrl-C."""
@@ -44,6 +47,10 @@ class Resources:
     def is_over(self) -> bool:
         self.interrupted = self.interrupted or time.monotonic() > self.deadline
         return self.interrupted
+
+    def is_overdue(self) -> bool:
+        """Whether the time was up a while ago, so that not even the step in hand may be finished."""
+        return time.monotonic() > self.deadline + _GRACE and self.is_over()
 
     def is_half_over(self) -> bool:
         """For a part of the search that must leave time for the rest."""

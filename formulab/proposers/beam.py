@@ -8,7 +8,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -20,8 +20,8 @@ from ..fitting.problem import LinearProblem
 from ..fitting.projection import Projection
 from ..judging.criterion import Criterion, untied
 
-# The pair move weighs the square of this many candidates.
-_PAIR_CANDIDATES, _STRIP = 1024, 48
+# The pair move weighs the square of this many candidates, or of as many as have this many values.
+_PAIR_CANDIDATES, _PAIR_VALUES, _STRIP = 1024, 1e7, 48
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,9 @@ class Beam:
         candidates: Candidates,
         criterion: Criterion | None = None,
         width: int = 8,
+        is_over: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.problem, self.width = problem, width
+        self.problem, self.width, self._is_over = problem, width, is_over
         self.candidates = replace(candidates, prices=untied(candidates.prices))
         self.criterion = criterion or Criterion(len(problem.blocks))
         self.best: dict[int, list[Subset]] = defaultdict(list)
@@ -89,6 +90,8 @@ class Beam:
             for size in range(max_terms + 1):
                 self._judge_waiting(size)
                 for rank, subset in enumerate(list(self.best[size])):
+                    if self._is_over():
+                        break
                     if (fit := self._fits.pop(subset.members, None)) is not None:
                         max_terms = min(size, max_terms) if fit.is_exact else max_terms
                         self._expand(subset, fit)
@@ -121,7 +124,7 @@ class Beam:
     def _judge_waiting(self, size: int) -> None:
         """Fits the most promising children directly: their estimates ignore leverage and lose digits."""
         waiting, best, limit = self._waiting[size], self.best[size], len(self._judged) + 3 * self.width
-        while waiting and len(self._judged) < limit:
+        while waiting and len(self._judged) < limit and not (best and self._is_over()):
             if len(best) == self.width and waiting[0].score >= best[-1].score:
                 break
             self._admit(heapq.heappop(waiting).members)
@@ -174,10 +177,9 @@ class Beam:
         self._paired.add(parent.members)
         prices = self.candidates.prices
         free = np.setdiff1d(np.arange(self.candidates.held, len(prices)), parent.members)
-        if len(free) > _PAIR_CANDIDATES:
-            free = free[
-                smallest((self.criterion.evidence * self._changes(fit)[0] + prices)[free], _PAIR_CANDIDATES)
-            ]
+        most = min(_PAIR_CANDIDATES, int(_PAIR_VALUES / self.problem.target.size))
+        if len(free) > most:
+            free = free[smallest((self.criterion.evidence * self._changes(fit)[0] + prices)[free], most)]
         if len(free) < 2:
             return
         columns = fit.outside_span(self.problem.weights[:, self.candidates.slots[free]] * self._values[free])

@@ -112,7 +112,7 @@ def _tests(discovery: Findings) -> Iterator[str]:
     else:
         yield "No rows were held out."
     if best := best_baseline(discovery):
-        yield f"The best of three baselines on the same folds, a {best[0]}, has {show(best[1])}."
+        yield f"The best baseline on the same folds, a {best[0]}, has {show(best[1])}."
     if r2 := r2_text(discovery):
         yield f"R² is {r2}."
     if discovery.goodness:

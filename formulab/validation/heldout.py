@@ -14,7 +14,6 @@ from threadpoolctl import threadpool_limits
 from descriptors.arrays import Array
 
 from ..dataset import Dataset
-from ..errors import LimitError
 from ..experiments.choice import select
 from ..fitting.loss import Loss
 from ..fitting.model import Model, each
@@ -129,10 +128,10 @@ def _run_fold(data: Dataset, settings: Settings, held: Array, budget: Budget) ->
 def run_baselines(data: Dataset, loss: Loss, folds: Array, budget: Budget) -> dict[str, Array]:
     from ..baselines.compare import baseline_predictions
 
-    if budget.left < budget.share / 4:
-        # Unlike a search, they cannot stop halfway.
-        raise LimitError("the time limit left too little for them")
     # With one thread the result is the same in any process, and the other cores are in use anyway.
     with threadpool_limits(1):
-        found = [baseline_predictions(replace(data, targets=(one,)), folds, loss) for one in data.targets]
+        found = [
+            baseline_predictions(replace(data, targets=(one,)), folds, loss, budget.deadline)
+            for one in data.targets
+        ]
     return {name: np.array([one[name] for one in found], dtype=float) for name in found[0]}

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -114,8 +115,9 @@ def test_a_saved_formula_predicts_from_the_chemical_formula(formula):
 
 def test_each_export_defines_the_properties(formula):
     assert formula.meanings["r_mean"] == "the mean covalent radius of the atoms"
-    for text in (formula.text(), formula.python(), formula.c(), formula.latex().replace("\\ ", " ")):
-        assert all(meaning in text for meaning in formula.meanings.values())
+    for text in (formula.text(), formula.python(), formula.c(), formula.latex()):
+        letters = re.sub(r"\\(mathrm|quad)|\W", "", text)
+        assert all(re.sub(r"\W", "", meaning) in letters for meaning in formula.meanings.values())
     assert Formula.from_text(formula.text()).text(legend=False) == formula.text(legend=False)
     for line in formula.latex_lines():
         MathTextParser("path").parse(f"${line}$")

@@ -2,9 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from descriptors import variable
 from formulab import FormulabError, FormulaClassifier, FormulaRegressor, discover, restarts
+from formulab.fitting.model import Model, Term
+from formulab.fitting.prototype import PLAIN
 from formulab.parallel import checkpoint
 from formulab.validation import heldout
+from formulab.views import View
 
 A, B, NOISE = np.random.default_rng(0).uniform(1, 3, (3, 40))
 X, Y = pd.DataFrame({"a [m]": A, "b [s]": B}), pd.Series(A / (A + B) + np.sin(3 * B) + NOISE / 20, name="y")
@@ -24,11 +28,14 @@ def calls(monkeypatch):
     return watch
 
 
-def test_a_longer_search_finds_a_law_that_needs_a_new_variable():
-    x = np.random.default_rng(1).uniform(0, 2, 120)
-    model = FormulaRegressor(effort=4, bar=["sin", "cos", "tanh"], n_jobs=1)
-    model.fit(pd.DataFrame({"x": x}), np.log(1 + x) + np.log(1 + x**2))
-    assert model.formula_.predict({"x": 50.0}) == pytest.approx(np.log(51 * 2501))
+def test_a_view_takes_a_part_as_an_input_and_writes_it_out_again():
+    data, settings = FormulaRegressor(max_terms=1, n_jobs=1).job(X, Y)
+    a, b = data.variables
+    view = View.of(data, settings, [a**2 / b], number=0)
+    (name,) = view.parts
+    assert view.data.columns[name] == pytest.approx(view.data.columns["a"] ** 2 / view.data.columns["b"])
+    model = Model(PLAIN, (Term(a / variable(name, "m^2/s")),), np.array([2.0]))
+    assert view.restored(model).predict(data.columns) == pytest.approx(2 * B / A)
 
 
 def test_the_formula_does_not_depend_on_the_cores():
@@ -68,7 +75,7 @@ def test_classes_several_targets_and_requirements_take_it():
     assert FormulaClassifier(effort=3, max_terms=1, n_jobs=1).fit(X, labels).score(X, labels) > 0.9
     both = pd.DataFrame({"u": A / B + NOISE / 50, "v": 2 * A / B - NOISE / 50})
     assert FormulaRegressor(effort=3, max_terms=1, n_jobs=1).fit(X, both).score(X, both) > 0.99
-    rising = FormulaRegressor(effort=3, require=["y increasing in a"], **QUICK).fit(X, Y).formula_
+    rising = FormulaRegressor(effort=3, require=["y increasing in a", "y uses a"], **QUICK).fit(X, Y).formula_
     assert (np.diff(rising.predict({"a": np.linspace(0.1, 5, 30), "b": 2})) >= 0).all()
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from formulab import Formula, FormulaClassifier
@@ -37,3 +38,18 @@ def test_a_rare_class_in_a_large_table_is_seen():
     balanced = FormulaClassifier(max_terms=1, depth=1, class_weight="balanced").fit(X, y)
     assert plain.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), rel=0.05)
     assert balanced.predict(X)[y].mean() > 0.95 > plain.predict(X)[y].mean() > 0.5
+
+
+def test_many_classes_get_the_fit_of_scikit_learn():
+    random = np.random.default_rng(0)
+    labels = np.arange(480) % 60
+    X = random.uniform(1, 5, (60, 3))[labels] + random.normal(0, 0.3, (480, 3))
+    data, _ = FormulaClassifier().job(X, labels.astype(str))
+    logits = Logistic(data, np.vstack([np.ones(480), X.T])).logits
+    standard = (X - X.mean(axis=0)) / X.std(axis=0)
+    peer = LogisticRegression(C=100, fit_intercept=False, max_iter=5000, tol=1e-8)
+    peer.fit(np.c_[np.ones(480), standard], data.target.values)
+    assert (
+        pytest.approx(peer.predict_proba(np.c_[np.ones(480), standard]), abs=0.02)
+        == softmax(logits, axis=0).T
+    )

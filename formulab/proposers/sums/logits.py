@@ -23,6 +23,13 @@ class LogitSearch(SubsetSearch):
         problem = judge.tangent(Logistic(judge.data, term_values(held, judge.data.columns)))
         super().__init__(problem, space, held, judge.criterion, mapper)
 
+    def step(self) -> bool:
+        """Many classes need several terms at once, and each sweep for one is slow. So a plane comes first."""
+        plane = [Term(guess) for guess in self.space.first_guesses if not guess.complexity]
+        if not self.steps and len(self.problem.target) > 2 and len(plane) <= self.max_terms:
+            self.consider(plane)
+        return super().step()
+
     def models(self, terms: Sequence[Term], linear: Projection | None = None) -> Models | None:
         return logit_models(self.judge.data, (*self.held, *terms))
 

@@ -23,6 +23,9 @@ from .subset import SubsetSearch
 def propose_sums(brief: Brief) -> Steps:
     searches = running = list(_searches(brief))
 
+    for search in searches:
+        search.is_overdue = brief.resources.is_overdue
+
     def offer() -> None:
         for search in searches:
             for models in search.proposals():

@@ -6,7 +6,7 @@ recombine the survivors with the best formulas so far, and tunes the numbers ins
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -82,6 +82,8 @@ class SubsetSearch:
         self.screened = space.layers.size
         self.steps = self._improved = 0
         self.patience = TUNING.patience
+        # Whether a step must be cut short.
+        self.is_overdue: Callable[[], bool] = lambda: False
         self._swept: set[tuple[Term, ...]] = set()
         self._considered: set[tuple[Term, ...]] = set()
         self._tuned: set[tuple[tuple[Term, ...], bool]] = set()
@@ -101,6 +103,8 @@ class SubsetSearch:
         self._focus(parent.terms)
         for terms in self._recombine(parent):
             self.consider(terms)
+            if self.is_overdue() and self.best.score < before:
+                break
         for size in range(len(parent.terms), len(parent.terms) + 3):
             for rank, found in enumerate(self.ranked.get(size, [])[:_TUNED_PER_SIZE]):
                 self._tune(found, bend=False)
@@ -151,7 +155,8 @@ class SubsetSearch:
                 first,
                 *(other for other in others if other.score < self.best.score + TUNING.close),
             ):
-                if models := self.models(found.terms):
+                is_wanted = found is self.best or not self.is_overdue()
+                if is_wanted and (models := self.models(found.terms)):
                     yield models
 
     def models(self, terms: Sequence[Term], linear: Projection | None = None) -> Models | None:
@@ -209,7 +214,7 @@ class SubsetSearch:
             len(self.held), len(known), self.criterion, self.suits if self.is_restricted else None
         )
         positions = {term: position for position, term in enumerate(known)}
-        subsets = Beam(self.problem, candidates, self.criterion, self.breadth.width).search(
+        subsets = Beam(self.problem, candidates, self.criterion, self.breadth.width, self.is_overdue).search(
             min(self.max_terms, max(size + 2, len(self.best.terms))),
             [[positions[term] for term in terms] for terms in starts],
             self.breadth.passes,
@@ -252,7 +257,7 @@ class SubsetSearch:
         return Term(tidy, term.slot) if is_permitted(tidy, self.space.settings) else term
 
     def _tune(self, found: Found, bend: bool) -> None:
-        if found.is_exact or not found.terms or (found.terms, bend) in self._tuned:
+        if found.is_exact or not found.terms or (found.terms, bend) in self._tuned or self.is_overdue():
             return
         self._tuned.add((found.terms, bend))
         self._focus(found.terms)

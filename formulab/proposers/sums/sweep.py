@@ -123,7 +123,8 @@ class Sweep:
         # Threads take turns at a tile's Python, so a large sweep has fewer and wider ones.
         width = _WIDE_TILE if self.is_large else _TILE_WIDTH
         height *= min(4, max(1, width // right))
-        return block.tiles(height, width * max(1, min(16, height // left)))
+        tasks = len(self.fit.problem.target)
+        return block.tiles(max(1, min(height, 4 * height // tasks)), width * max(1, min(16, height // left)))
 
 
 def lowest(finds: Array, keep: int) -> Array:
