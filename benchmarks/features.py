@@ -39,7 +39,7 @@ def tables(rows: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
         {"run": [f"r{n}" for n in runs], "t [s]": p, "y": heights * p * np.exp(-p / 2) * noise}
     )
     yield "Experiments", table, {"per": "run"}
-    metal, partner, count = random.integers([15, 8, 1 + rows // 100], size=(rows, 3)).T
+    metal, partner, count = random.integers([15, 8, 9], size=(rows, 3)).T
     names = [f"{METALS[a]}{PARTNERS[b]}{n + 1}" for a, b, n in zip(metal, partner, count, strict=True)]
     table = pd.DataFrame({"salt": names, "y": (20 + metal + 3 * partner) * np.sqrt(count + 2) * noise})
     yield "Compositions", table, {"composition": "salt"}

@@ -234,7 +234,7 @@ ADD = _add("+", lambda a, b: a + b, _first, "alike", "np.add", symmetric=True, p
 MULTIPLY = _add("*", lambda a, b: a * b, lambda a, b: a * b, "any", "np.multiply", symmetric=True, price=1.1)
 DIVIDE = _add("/", lambda a, b: a / b, lambda a, b: a / b, "any", "np.divide", price=1.1)
 POWER = _add("^", _raised, _pure, "dimensionless", "np.power", price=1.4, aliases=("pow", "power", "**"))
-NEGATE = _add("neg", lambda x: -x, _first, "alike", "np.negative", price=0.0, inverse="neg")
+_add("neg", lambda x: -x, _first, "alike", "np.negative", price=0.0, inverse="neg")
 _add("pi", lambda: _sympy().pi, _pure, "any", r"np.pi 3.141592653589793 PI() \pi")
 _add("sqrt", lambda x: _sympy().sqrt(x), lambda unit: unit**0.5, "any", "np.sqrt sqrt SQRT")
 EXP = _function("exp", r"np.exp exp EXP \exp", inverse="ln")

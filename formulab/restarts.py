@@ -12,7 +12,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,8 +103,12 @@ def _restart(brief: Brief, progress: Progress) -> None:
             for number, future in zip(waiting, workers.futures, strict=True):
                 future.add_done_callback(partial(keep, number))
             workers.finish(stop)
-            for future in takewhile(Future.done, workers.futures):
-                future.result()
+            # A callback may still be on its way, and an error must not go unseen.
+            known |= {
+                n: future.result()
+                for n, future in zip(waiting, workers.futures, strict=True)
+                if future.done()
+            }
     finally:
         outcomes = {number: known[number] for number in counted() if number in known}
         brief.candidates += sum(outcome.candidates for outcome in outcomes.values())
@@ -136,5 +139,5 @@ def _run(
         for entry in found.front.entries[: TUNING.finalists]:
             if models := front.judge.refit(view.restored(entry.models), data, settings.first_loss):
                 front.offer(models)
-    score, models = front.best.score if front.entries else math.inf, [entry.models for entry in front.entries]
-    return Outcome(score, _is_solved(front), models, found.candidates, resources.interrupted)
+    score, best = front.best.score if front.entries else math.inf, [entry.models for entry in front.entries]
+    return Outcome(score, _is_solved(front), best, found.candidates, resources.interrupted)

@@ -61,7 +61,7 @@ class View:
         ):
             return View(rows, {})
         among = min(len(parts), 1 + number)
-        count = min(among, random.integers(1 + len(data.inputs) // 3) + 1)
+        count = min(among, 1 + int(random.integers(1 + len(data.inputs) // 3)))
         # No column has such a name.
         chosen = {f"\0{at}": parts[at] for at in random.choice(among, count, replace=False)}
         columns = rows.columns | {name: part.evaluate(rows.columns) for name, part in chosen.items()}

@@ -167,10 +167,14 @@ def _search(
 
             def stop() -> bool:
                 progress("Validating", sum(future.done() for future in workers.futures) / len(work))
-                return pressed.is_set() or not budget.left
+                # A fold that gets less time than the final search needed would count for nothing.
+                is_hopeless = final.interrupted and workers.waiting > 1 and budget.left < spent
+                return pressed.is_set() or not budget.left or is_hopeless
 
             progress("Searching", 0.0)
+            start = time.monotonic()
             final = select(data, budget.for_search(settings), progress)
+            spent = time.monotonic() - start
             with suppress(KeyboardInterrupt):
                 if folds is not None and final.noise.loss != settings.first_loss:
                     workers.replace_last(partial(run_baselines, data, final.noise.loss, folds, budget))

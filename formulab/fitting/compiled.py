@@ -33,20 +33,20 @@ CODES = {name: code for code, name in enumerate(operators.FUNCTIONS)}
 # Rows that are worked on at once, so that the registers stay in the processor's cache.
 _BLOCK = 1024
 _OPTIONS: Any = {"error_model": "numpy", "nogil": True}
-# Python never calls these, so they need no wrappers, which take as long to compile as they do.
-_inner = numba.njit(**_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-_summing = numba.njit(
-    **_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"reassoc", "contract"}
-)
+# Wrappers take as long to compile as the loops do, and only the entries need one.
+_ENTRY: Any = _OPTIONS | {"no_cfunc_wrapper": True}
+_INNER: Any = _ENTRY | {"no_cpython_wrapper": True}
+_inner = numba.njit(**_INNER)
+_summing = numba.njit(**_INNER, fastmath={"reassoc", "contract"})
 
 
 def cached(function: Callable[..., Any]) -> Any:
     """Compiles once for each table of functions; in each process, if no folder can be written."""
     function.__qualname__ += "_" + hashlib.sha256(Path(operators.__file__).read_bytes()).hexdigest()[:12]
     try:
-        return numba.njit(**_OPTIONS, no_cfunc_wrapper=True, cache=True)(function)
+        return numba.njit(**_ENTRY, cache=True)(function)
     except RuntimeError:
-        return numba.njit(**_OPTIONS, no_cfunc_wrapper=True)(function)
+        return numba.njit(**_ENTRY)(function)
 
 
 @cache

@@ -39,7 +39,7 @@ class Abridged:
         self.symbols, self.stand_ins = assign_symbols(names, chosen, unicode)
         self.printer, self._pieces = LatexPrinter(self.symbols), pieces
         self.equations = [(part.name, part.tree) for part in formula.equations]
-        self._taken = set(chosen.values())
+        self._taken, self.room = set(chosen.values()), self._room()
         widths = {name: width(self.symbols[name]) for name in names if name not in chosen}
         if max(widths.values(), default=0) > _VERY_LONG or not all(
             self._fits(tree) for _, tree in self.equations
@@ -48,14 +48,14 @@ class Abridged:
             for name in (name for name in widths if widths[name] > _LONG):
                 self._letter(name, "y" if name in targets else "x")
                 self.stand_ins.append(name)
+            self.room = self._room()
         # The list grows while it is read, since a part may be too wide in its turn.
         for at, (name, tree) in enumerate(self.equations):
             if not self._fits(tree):
                 terms = [self._narrowed(term) for term in operands(tree, "+")]
                 self.equations[at] = name, call("+", *terms) if len(terms) > 1 else terms[0]
 
-    @property
-    def room(self) -> float:
+    def _room(self) -> float:
         """The width that is left beside the widest left-hand side."""
         return WIDTH - min(max(width(self.symbols[name]) for name, _ in self.equations), _VERY_LONG)
 

@@ -111,12 +111,11 @@ def assign_symbols(
     """A different symbol for each name, and the names that had to be given a stand-in such as x_1."""
     names = list(names)
     symbols = {name: _checked(name, chosen[name]) for name in names if name in chosen}
-    stand_ins = []
+    stand_ins, taken = [], {None, *symbols.values()}
     for name in (name for name in names if name not in chosen):
         choices = (_typeset(name, unicode), as_text(name, unicode))
-        symbols[name] = (
-            next((choice for choice in choices if choice not in (None, *symbols.values())), None) or ""
-        )
+        symbols[name] = next((choice for choice in choices if choice not in taken), None) or ""
+        taken.add(symbols[name])
         stand_ins += [name] * (not symbols[name])
     for name in stand_ins:
         symbols[name] = free_symbol(name, "x", symbols.values())

@@ -39,7 +39,7 @@ class Resources:
         # A wrong address shows now, before any pool is built.
         self._settings = None if is_local else settings
         with self._connected() as cluster:
-            self._settings = cluster and leading_to(cluster, settings)
+            self._settings = leading_to(cluster, settings) if cluster else None
 
     def _connected(self) -> AbstractContextManager[Cluster | None]:
         return connected(self._settings) if self._settings else nullcontext()

@@ -66,6 +66,11 @@ class Workers:
         self._our_end.close()
         self._lifeline.close()
 
+    @property
+    def waiting(self) -> int:
+        """How many tasks nobody has begun."""
+        return len(self._waiting)
+
     def replace_last(self, task: Task) -> None:
         """Puts `task` in the place of the last one, whose result is not wanted any more."""
         with self._lock:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -52,8 +52,11 @@ class Brief:
         has_rows = len(data) >= TUNING.rows_per_input * (len(data.inputs) + 1)
         if not self.has_digits(6) or data.groups is not None or not has_rows:
             return False
+        read = each(self.front.closest.models)[0].columns_read(data) if self.front.closest else set()
         # In more dimensions no row has a close neighbour.
-        return len(data) < 5 ** len(data.inputs) or self.dependence > 1.4
+        if len(data) < 5 ** len(read or data.inputs):
+            return True
+        return any(self._dependence(names) > 1.4 for names in (data.inputs, read, *zip(data.inputs)))
 
     def has_digits(self, count: int) -> bool:
         """Whether most of the target's values have more than that many."""
@@ -63,10 +66,13 @@ class Brief:
     @property
     def dependence(self) -> float:
         """How many rows amount to one independent residual of the best formula."""
+        return self._dependence(self.data.inputs)
+
+    def _dependence(self, names: Iterable[str]) -> float:
         if self.front.closest is None:
             return 1.0
         data, (model, *_) = self.data, each(self.front.closest.models)
-        return dependence(data, self.loss.residuals(observed(data), model.predict(data.columns)), data.inputs)
+        return dependence(data, self.loss.residuals(observed(data), model.predict(data.columns)), names)
 
     @property
     def loss(self) -> Loss:

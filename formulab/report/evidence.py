@@ -125,10 +125,10 @@ def terms_section(page: Page, discovery: Findings) -> None:
     if discovery.terms:
         page.heading("Terms")
         folds = len(discovery.validation.terms) if discovery.validation else 0
-        rows = []
+        rows, symbolic = [], lettered(discovery.symbolic)
         for (_, slot, importance, stability), tree in printed_terms(discovery, with_symbols=True):
             row = [typeset_name(slot, dict(discovery.formula.symbols))] if slot else []
-            row += [_term(discovery.symbolic, tree), _bar(importance, f"{importance:.0%}")]
+            row += [_term(symbolic, tree), _bar(importance, f"{importance:.0%}")]
             rows.append(
                 row if stability is None else [*row, _bar(stability, f"{stability * folds:.0f} of {folds}")]
             )
@@ -143,7 +143,7 @@ def terms_section(page: Page, discovery: Findings) -> None:
 
 def _term(formula: Formula, tree: Node) -> Markup:
     """In the symbols that the whole formula has."""
-    alone = replace(lettered(formula), outputs=(Equation(formula.outputs[0].name, formula.unit, tree),))
+    alone = replace(formula, outputs=(Equation(formula.outputs[0].name, formula.unit, tree),))
     return typeset_formula(alone, omit=formula.definitions, named=False)
 
 

@@ -87,7 +87,8 @@ def findings_in_words(discovery: Findings) -> list[str]:
 
 def cautions(discovery: Findings) -> list[str]:
     """What a reader must not miss."""
-    shaky = [tree for term, tree in printed_terms(discovery) if term.is_unstable]
+    terms = printed_terms(discovery) if any(term.is_unstable for term in discovery.terms) else []
+    shaky = [tree for term, tree in terms if term.is_unstable]
     unstable = (
         f"Unstable terms, which fewer than half of the folds chose: {', '.join(map(expression_text, shaky))}"
     )
@@ -120,7 +121,8 @@ def printed_terms(discovery: Findings, with_symbols: bool = False) -> list[tuple
 
 def _summands(formula: Formula) -> Iterator[Node]:
     """The outermost terms of each equation, also within an exponential that closes it."""
-    for equation in formula.equations:
+    # The scores of all classes have the same terms.
+    for equation in (*formula.outputs[: 1 if formula.classes else None], *formula.definitions):
         for term in operands(equation.tree, "+"):
             yield term
             last = operands(term, "*")[-1]

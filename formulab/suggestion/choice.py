@@ -116,7 +116,7 @@ def _best(
     doubts = Doubts(
         formula, wanted, {name: np.r_[seen[name], columns[name]] for name in seen}, known, repeats
     )
-    is_open, chosen = doubts.is_defined[known:].copy(), list[int]()
+    is_open, chosen = np.array(doubts.is_defined)[known:], list[int]()
     if not is_open.any():
         raise FormulabError("the formula is undefined at every candidate")
     while len(chosen) < count and is_open.any():
