@@ -23,7 +23,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The peers are optional: a benchmark leaves out one that does not install.
+# The peers are optional: a benchmark leaves out one that does not install. PySR needs PYSR_PYTHON.
 bench: $(VENV)/.dev
 	-$(BIN)/pip install --quiet pyoperon
 	-$(BIN)/pip install --quiet celer

@@ -1,11 +1,14 @@
 """Whole runs of `formulab discover`, from start-up to the written report, and the report alone."""
 
+import io
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -32,11 +35,42 @@ def _command(folder: str, *arguments: str) -> tuple[float, dict[str, Any]]:
     return seconds, json.loads(done.stdout)
 
 
+def _pendulum() -> pd.DataFrame:
+    readme = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
+    return pd.read_csv(io.StringIO(readme.partition("<<END\n")[2].partition("END")[0]))
+
+
+def _classes() -> pd.DataFrame:
+    random, kinds = np.random.default_rng(0), np.arange(2000) % 200
+    points = random.uniform(1, 5, (200, 4))[kinds] + random.normal(0, 0.1, (2000, 4))
+    return pd.DataFrame(points, columns=list("abcd")).assign(y=[f"c{kind}" for kind in kinds])
+
+
+def _limits(folder: str) -> list[Figure]:
+    """The pendulum, also with nothing compiled; and a time limit on a hard table."""
+    path = Path(folder, "table.csv")
+    _pendulum().to_csv(path, index=False)
+    usual = min(_command(folder, str(path), "--target", "period")[0] for _ in range(3))
+    with patch.dict(os.environ, NUMBA_CACHE_DIR=str(Path(folder, "empty"))):
+        first, _ = _command(folder, str(path), "--target", "period")
+    _classes().to_csv(path, index=False)
+    limited, found = _command(folder, str(path), "--target", "y", "--seconds", "10")
+    return [
+        Figure("`discover` on the README's pendulum", f"{usual:.1f} s"),
+        Figure("The same as the very first run, which compiles", f"{first - usual:.1f} s more"),
+        Figure(
+            "`--seconds 10` on 2,000 rows of 200 classes",
+            f"{limited:.1f} s; {found['train_error']:.1%} wrong in training",
+        ),
+    ]
+
+
 def run() -> list[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         table(100).to_csv(path, index=False)
-        default, _ = _command(folder, str(path), "--target", "y")
+        default = min(_command(folder, str(path), "--target", "y")[0] for _ in range(3))
+        limits = _limits(folder)
         quick, paper = _command(
             folder, "--example", "imfp", "--ignore", "Ep", "--method", "lasso", "--cv", "0"
         )
@@ -46,6 +80,7 @@ def run() -> list[Figure]:
         Figure(
             "`discover` on 100 rows of 10 inputs, with validation, baselines and report", f"{default:.1f} s"
         ),
+        *limits,
         Figure(
             "`discover --example imfp --ignore Ep --method lasso --cv 0`",
             f"{quick:.1f} s; {paper['terms']} terms, {paper['train_error']:.1%} in training",

@@ -1,5 +1,6 @@
 """What a longer search finds, and how it gains from a second core or worker."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
@@ -19,12 +20,17 @@ def _found(outcomes: list[Outcome]) -> str:
     return f"{found} of {len(outcomes)}, in {seconds:.0f} s of CPU"
 
 
-def laws_found() -> Figure:
-    aside = parts(list(laws.problems("laws.csv").values()))["set aside"]
-    longer, default = (in_processes(partial(laws.attempt, effort=effort), aside) for effort in (EFFORT, 1))
-    return Figure(
-        f"Set-aside laws found with effort {EFFORT}", _found(longer), f"effort 1: {_found(default)}"
-    )
+def laws_found() -> Iterator[Figure]:
+    """Only the laws that the default misses are searched again."""
+    for part, every in parts(list(laws.problems("laws.csv").values())).items():
+        default = in_processes(laws.attempt, every)
+        missed = [(law, one) for law, one in zip(every, default, strict=True) if not one.is_found]
+        longer = in_processes(partial(laws.attempt, effort=EFFORT), [law for law, _ in missed])
+        yield Figure(
+            f"Missed laws that effort {EFFORT} finds: {part}",
+            _found(longer),
+            f"effort 1: {_found([one for _, one in missed])}",
+        )
 
 
 def _fit(**options: object) -> tuple[float, str]:
@@ -55,7 +61,7 @@ def gains() -> list[Figure]:
 
 
 def run() -> list[Figure]:
-    return [laws_found(), *gains()]
+    return [*laws_found(), *gains()]
 
 
 if __name__ == "__main__":

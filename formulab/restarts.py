@@ -45,19 +45,11 @@ class Outcome(NamedTuple):
     was_cut: bool = False
 
 
-def long_search(
-    data: Dataset,
-    settings: Settings,
-    resources: Resources,
-    progress: Progress | None,
-    seeds: Sequence[Models] = (),
-) -> Brief:
-    """`search`, and then one restart for each further unit of effort, until a law is found."""
-    brief = search(data, settings, resources, progress, seeds)
-    if settings.effort > 1 and not (_is_solved(brief.front) or resources.is_over()):
-        with resources.spent():
+def lengthen(brief: Brief, progress: Progress | None) -> None:
+    """Adds a restart to a finished search for each further unit of effort, until a law is found."""
+    if brief.settings.effort > 1 and not (_is_solved(brief.front) or brief.resources.is_over()):
+        with brief.resources.spent():
             _restart(brief, progress or (lambda step, share: None))
-    return brief
 
 
 def _is_solved(front: Front) -> bool:

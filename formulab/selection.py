@@ -23,7 +23,7 @@ from .outcome import Progress, Selection
 from .parallel.resources import Resources
 from .proposers.brief import Brief
 from .proposers.sums.signs import with_plain_signs
-from .restarts import long_search
+from .restarts import lengthen
 from .search import search
 from .settings import Settings
 from .table.names import find_name
@@ -36,18 +36,17 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
     assurance, resources = Assurance(data, settings), Resources(settings)
     # A search without the requirements shows the noise, and what they cost.
     free = replace(settings, require=(), over=())
-    if settings.require:
-        brief = search(data, free, resources, progress, is_first_half=True)
-    else:
-        brief = long_search(data, free, resources, progress)
+    brief = search(data, free, resources, progress, is_first_half=bool(settings.require))
     noise, rows, misprints = Noise(settings.first_loss), data, np.zeros(0, dtype=int)
     required = assurance.settings if settings.require else None
     if choices := _noises(data, brief):
         brief, noise = _under_likeliest(data, brief, choices, required, progress)
-        values = noise.settled(sample(data, TUNING.search_rows), _closest(brief)).on(data)
-        rows, misprints = noise.weighed(data, values), np.flatnonzero(noise.misprints(data, values))
     elif required:
         brief = _again(brief, data, required, progress)
+    lengthen(brief, progress)
+    if choices:
+        values = noise.settled(sample(data, TUNING.search_rows), _closest(brief)).on(data)
+        rows, misprints = noise.weighed(data, values), np.flatnonzero(noise.misprints(data, values))
     by_size = _refitted(brief.front, rows, noise.loss, assurance)
     best = next(iter(by_size.values()))
     doubt, was_cut = doubt_of(brief.front), resources.interrupted or resources.hurried
@@ -105,7 +104,7 @@ def _under_likeliest(
 
 def _again(first: Brief, data: Dataset, settings: Settings, progress: Progress | None) -> Brief:
     seeds = [entry.models for entry in first.front.leaders(TUNING.terms)]
-    second = long_search(data, settings, first.resources, progress, seeds)
+    second = search(data, settings, first.resources, progress, seeds)
     second.candidates += first.candidates
     return second
 

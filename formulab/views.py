@@ -25,7 +25,7 @@ _FORMULAS, _LONGEST_PART = 30, 3
 def parts_of(front: Front) -> list[Descriptor]:
     """The short parts of the best formulas that hold no fitted number, the most frequent first."""
     terms = [term.descriptor for entry in front.entries[:_FORMULAS] for term in each(entry.models)[0].terms]
-    parts = Counter(part for term in terms for part in walk(term) if isinstance(part, Call))
+    parts = Counter(part for term in terms for part in walk(term) if isinstance(part, Call) and part.names)
     return [
         part
         for part, _ in parts.most_common()

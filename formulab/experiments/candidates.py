@@ -20,7 +20,8 @@ from ..judging.blemishes import blemishes
 from ..judging.judge import Judge
 from ..outcome import Progress
 from ..parallel.resources import Resources
-from ..restarts import long_search
+from ..restarts import lengthen
+from ..search import search
 from ..settings import Settings
 from ..shapes.recognition import recognised
 from ..tuning import TUNING
@@ -47,7 +48,8 @@ def candidates(
     taken = {*data.columns, data.target.name, data.per}
     for view, rows in enumerate(_views(data)):
         try:
-            brief = long_search(rows, settings, resources, progress)
+            brief = search(rows, settings, resources, progress)
+            lengthen(brief, progress)
         except FormulabError:
             continue
         weighed += brief.candidates

@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from descriptors import variable
-from formulab import FormulabError
+from formulab import FormulabError, FormulaRegressor
 from formulab.cli import app
 from formulab.parallel import client as connection
 from formulab.parallel.resources import Resources
@@ -76,6 +76,19 @@ def test_a_default_discover_sends_its_folds(cluster, table, tmp_path, monkeypatc
     assert sum(tasks_done(cluster).values()) - before == 6
     for name in ("formula", "heldout_error", "baselines"):
         assert remote[name] == local[name] is not None
+
+
+def test_workers_share_the_restarts_and_find_the_local_formula(cluster):
+    X = np.random.default_rng(0).uniform(1, 3, (40, 3))
+    options, before = {"effort": 9, "depth": 1, "max_terms": 2, "n_jobs": 1}, tasks_done(cluster)
+    here, there = (
+        FormulaRegressor(scheduler=address, **options)
+        .fit(X[:, :2], np.sin(3 * X[:, 0]) + X[:, 2] / 9)
+        .formula_
+        for address in (None, cluster.address)
+    )
+    assert here == there
+    assert all(count > before[worker] for worker, count in tasks_done(cluster).items())
 
 
 def test_a_worker_that_builds_other_candidates_is_not_trusted(cluster, sweep, survivors, monkeypatch):
