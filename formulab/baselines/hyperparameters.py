@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.optimize import minimize
 
 from descriptors.arrays import Array
 
@@ -27,6 +26,8 @@ def tune(layout: Rows | Grid, spreads: Array, grouped: bool) -> Kernel:
 
     The signal's variance has a closed form, so it is no part of the search.
     """
+    from scipy.optimize import minimize
+
     count, inputs = layout.target.size, len(spreads)
     # The optimiser's tolerance is relative, so the cost must not depend on the target's unit.
     size = np.mean(layout.target**2)

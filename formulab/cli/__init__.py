@@ -3,6 +3,7 @@
 import errno
 import gc
 import io
+import os
 import sys
 
 import lazy_loader
@@ -10,12 +11,14 @@ import lazy_loader
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs={"commands": ["app"]})
 
 # The libraries' imports make many lasting objects, which the default would scan again and again.
-_SELDOM = (50_000, 100)
+_SELDOM = (500_000, 100)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def main() -> None:
     gc.set_threshold(*_SELDOM)
+    # The work is shared out above BLAS, whose idle threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Names in any script must reach a file whole, whatever the locale.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The compiled loop of every screen: what each move leaves of the squares. `projection` has the maths."""
+"""The compiled loops of the screens. `projection` has the maths."""
 
 from __future__ import annotations
 
@@ -16,8 +16,9 @@ _BLOCK = 512
 def shares_left(
     dots: Array, norms: Array, directions: Array, freed: Array, limits: Array, left: Array
 ) -> None:
-    """Fills `left`, by (move, candidate). The `limits` are the least share, 1, and an undefined share.
+    """Fills `left` with what each move leaves of the squares, by (move, candidate).
 
+    The `limits` are the least share, 1, and an undefined share.
     All arrays are of one precision, and so is the arithmetic.
     """
     least, one, undefined = limits[0], limits[1], limits[2]
@@ -43,3 +44,27 @@ def shares_left(
                 pull = towards[i] + along * overlap[i]
                 share = one + along * along - pull * pull / (outside[i] + overlap[i] * overlap[i])
                 shares[i] = share if share > least else least if share <= least else undefined
+
+
+@cached
+def add_distance_products(
+    left: Array, right: Array, vectors: Array, weights: Array, dots: Array, norms: Array
+) -> None:
+    """Adds each |f - g| times the `vectors` to `dots`, and its square times the `weights` to `norms`.
+
+    The members f are the rows of `left`, and g the columns of `right`. No matrix product gives these.
+    """
+    gaps = np.empty(right.shape[1], right.dtype)
+    for f in range(len(left)):
+        for row in range(len(right)):
+            own, others = left[f, row], right[row]
+            for g in range(len(gaps)):
+                gaps[g] = abs(own - others[g])
+            for k in range(len(vectors)):
+                size, sums = vectors[k, row], dots[k, f]
+                for g in range(len(gaps)):
+                    sums[g] += size * gaps[g]
+            for k in range(len(weights)):
+                size, sums = weights[k, row], norms[k, f]
+                for g in range(len(gaps)):
+                    sums[g] += size * gaps[g] * gaps[g]

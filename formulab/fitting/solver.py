@@ -12,7 +12,7 @@ from descriptors.arrays import Array
 from descriptors.tree import Name, Node
 
 from . import compiled
-from .moves import shares_left
+from .moves import add_distance_products, shares_left
 from .tape import Tape, tape_of
 
 # Directions this much weaker than the strongest are rounding noise.
@@ -172,6 +172,7 @@ def warm_up() -> None:
     fit.minimise()
     fit.residuals()
     shares_left(np.ones((1, 1)), np.ones(1), np.ones((0, 0)), np.ones(0), np.ones(3), np.ones((1, 1)))
+    add_distance_products(*np.ones((4, 1, 1)), *np.ones((2, 1, 1, 1)))
 
 
 def stacked(columns: Sequence[Any]) -> Array:

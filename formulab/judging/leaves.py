@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,9 @@ from ..settings import Settings
 from .bars import is_barred, is_permitted
 from .origins import measured_from
 from .prices import Prices
+
+# The folds then share one object, by which prices are looked up faster than by an equal one.
+_known_prices = lru_cache(maxsize=8)(Prices)
 
 
 class Leaves(NamedTuple):
@@ -46,7 +50,7 @@ class Leaves(NamedTuple):
         leaves += [*settings.descriptors, *groups]
         rank = int(np.linalg.matrix_rank(dimensions([leaf.unit for leaf in variables]))) if variables else 0
         left_open = (len(variables) - rank + 0.5) / (len(variables) + 0.5)
-        prices = Prices(frozenset([*leaves, *inputs]), len(leaves) - len(groups) // 2, left_open)
+        prices = _known_prices(frozenset([*leaves, *inputs]), len(leaves) - len(groups) // 2, left_open)
         return Leaves(
             [*inputs, *settings.descriptors], groups[::2], leaves, [*positive, *groups[::2]], prices
         )

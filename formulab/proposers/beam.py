@@ -51,6 +51,7 @@ class Subset(NamedTuple):
 class Beam:
     """Keeps the `width` best subsets of each size, and expands each of them once."""
 
+    @np.errstate(over="ignore")
     def __init__(
         self,
         problem: LinearProblem,

@@ -61,7 +61,10 @@ class _Shapes:
         self.positions: dict[tuple[int, Descriptor], int] = {}
         self.trees = [self._column(problem.evaluate(term.descriptor)) for term in held]
         for at, powers in enumerate(self.powers):
-            self.trees.append(call("*", Number(1.0), *(self._factor(at, base) for base in powers)))
+            logs: list[Node] = []
+            plain = [factor for base in powers if (factor := self._factor(at, base, logs))]
+            joint = [call("exp", call("+", Number(0.0), *logs))] if logs else []
+            self.trees.append(call("*", Number(1.0), *plain, *joint))
         used = frozenset().union(*(tree.names for tree in self.trees))
         self.is_exponent = np.arange(len(self.numbers)) >= len(self.inner.names)
         is_constant = self.inner.is_constant & np.isin(self.inner.names, list(used))
@@ -71,14 +74,16 @@ class _Shapes:
         self.columns[name := f"\0column{len(self.columns)}"] = values
         return Name(name)
 
-    def _factor(self, at: int, base: Descriptor) -> Node:
+    def _factor(self, at: int, base: Descriptor, logs: list[Node]) -> Node | None:
+        """A power of fixed values joins `logs` instead, since one exponential is faster than many powers."""
         values, exponent = self.problem.evaluate(base), float(self.powers[at][base])
         # Centred, an exponent can move without moving its coefficient by orders of magnitude.
         typical = np.abs(values).mean()
         moves = any(isinstance(part, Number) for part in fitted_parts(base))
         function = base.operator if isinstance(base, Call) else None
         # The intercept takes up the scale inside a lone logarithm.
-        if moves and not (function is LOG and base == self.terms[at].descriptor and _is_scaled(base)):
+        is_lifted = moves and not (function is LOG and base == self.terms[at].descriptor and _is_scaled(base))
+        if is_lifted:
             tree: Node = call("/", self.inner.lifted(at, base), self._column(np.asarray(typical)))
         else:
             tree = self._column(values / typical)
@@ -87,7 +92,10 @@ class _Shapes:
             return call("^", tree, Number(exponent))
         self.positions[at, base] = len(self.numbers)
         self.numbers[name := f"\0exponent{len(self.numbers)}"] = exponent
-        return call("^", tree, Name(name))
+        if is_lifted or not values.min() > 0:
+            return call("^", tree, Name(name))
+        logs.append(call("*", Name(name), self._column(np.log(values / typical))))
+        return None
 
     def start(self) -> tuple[Fit, float] | None:
         """The fit of all tasks at once, each with its own coefficients and noise; and its floor."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -47,17 +49,17 @@ def grid(shape: Shape, x: Array) -> Array:
         pairs = [(at, w) for count, w in zip(_FEATURES, widths(x), strict=True) for at in places(x, count)]
         pairs += [(at, -w) for at, w in pairs[:7]]
         return np.array(pairs)
-    kinds = {
-        "x0": places(x, 200 if "step" in shape.text else 12),
-        "w": widths(x)[2:],
-        "xe": np.r_[low - span * np.array([0.03, 0.3, 2]), high + span * np.array([0.03, 0.3, 2])],
-        "K": scales(x, 12 if "s" in shape.constants else 7),
-        "K2": scales(x, 6) * 0.9,
-        "tau": span * np.array([-1, -0.3, -0.1, 0.01, 0.03, 0.1, 0.3, 1]),
-        "T": periods(x),
-        "phi": [0.3, 0.3 + math.pi / 2],
-        "n": [0.6, 1.5, 4.0],
-        "p": [-1.5, -0.5, 0.5, 1.5],
-        "s": [0.15, 0.7],
+    kinds: dict[str, Callable[[], Any]] = {
+        "x0": lambda: places(x, 200 if "step" in shape.text else 12),
+        "w": lambda: widths(x)[2:],
+        "xe": lambda: np.r_[low - span * np.array([0.03, 0.3, 2]), high + span * np.array([0.03, 0.3, 2])],
+        "K": lambda: scales(x, 12 if "s" in shape.constants else 7),
+        "K2": lambda: scales(x, 6) * 0.9,
+        "tau": lambda: span * np.array([-1, -0.3, -0.1, 0.01, 0.03, 0.1, 0.3, 1]),
+        "T": lambda: periods(x),
+        "phi": lambda: [0.3, 0.3 + math.pi / 2],
+        "n": lambda: [0.6, 1.5, 4.0],
+        "p": lambda: [-1.5, -0.5, 0.5, 1.5],
+        "s": lambda: [0.15, 0.7],
     }
-    return np.array(list(itertools.product(*(kinds[name] for name in shape.constants))))
+    return np.array(list(itertools.product(*(kinds[name]() for name in shape.constants))))

@@ -19,6 +19,7 @@ from descriptors.blocks import Block
 from descriptors.operators import ADD, DISTANCE, DIVIDE, MULTIPLY, SUBTRACT, Operator
 from descriptors.pool import Pool
 
+from ...fitting.moves import add_distance_products
 from ...fitting.projection import Projection
 from ...judging.criterion import untied
 from ...judging.probes import POLE
@@ -145,6 +146,7 @@ class Screen:
         """The score, left operand and right operand of the best candidates, each by (slot, move, rank)."""
         sweep, (left, right) = self.sweep, (tile.operands[0], tile.operands[-1])
         identities = {MULTIPLY: self._products, DIVIDE: self._products, ADD: self._sums, SUBTRACT: self._sums}
+        identities[DISTANCE] = self._distances
         measure = identities.get(tile.operator, self._direct) if tile.is_rectangle else self._direct
         finds = np.empty((3, sweep.fit.problem.weights.shape[1], sweep.moves, len(left)))
         with np.errstate(all="ignore"):
@@ -228,6 +230,20 @@ class Screen:
         dots, norms = dots.astype(self.precision, copy=False), norms.astype(self.precision, copy=False)
         return dots.reshape(*vectors.shape[:3], -1), norms.reshape(*vectors.shape[:2], -1)
 
+    def _distances(self, tile: Block) -> tuple[Array, Array]:
+        (left, right), (vectors, weights) = self._alike(tile), self._tests
+        dots, norms = [np.zeros((*t.shape[:-1], len(left), len(right)), left.dtype) for t in self._tests]
+        flat = [tests.reshape(-1, left.shape[1]) for tests in (vectors, weights)]
+        sums = [part.reshape(-1, len(left), len(right)) for part in (dots, norms)]
+        add_distance_products(left, np.ascontiguousarray(right.T), *flat, *sums)
+        return dots.reshape(*vectors.shape[:3], -1), norms.reshape(*vectors.shape[:2], -1)
+
+    def _alike(self, tile: Block) -> list[Array]:
+        """The operands of a homogeneous operator, over a common factor that keeps them in range."""
+        sides = self._operands(tile)
+        size = np.sqrt(np.median(np.einsum("ij,ij->i", sides[0], sides[0])))
+        return [(side / size).astype(self.precision) for side in sides]
+
     def _scaled(self, values: Array) -> Array:
         factors = 1 / np.sqrt(np.einsum("ij,ij->i", values, values))
         return np.multiply(values, factors[:, None], out=values).astype(self.precision, copy=False)
@@ -261,20 +277,11 @@ class Screen:
                 operator.evaluate(self.sweep.region.normalised(self.precision)[tile.operands[0]])
             )
             return
-        sides = self._operands(tile)
         if not tile.is_rectangle:
-            yield self._scaled(operator.evaluate(*sides))
+            yield self._scaled(operator.evaluate(*self._operands(tile)))
         elif operator.takes == "alike":
-            size = np.sqrt(np.median(np.einsum("ij,ij->i", sides[0], sides[0])))
-            left, right = ((side / size).astype(self.precision) for side in sides)
-            step = max(1, min(len(left), _CACHED_VALUES // right.size))
-            # On arrays of one shape, numpy runs one long loop instead of many short ones.
-            rights = np.tile(right, (step, 1))
-            for top in range(0, len(left), step):
-                lefts = np.repeat(left[top : top + step], len(right), axis=0)
-                if operator is DISTANCE:
-                    yield np.abs(np.subtract(lefts, rights[: len(lefts)], out=lefts), out=lefts)
-                else:
-                    yield operator.evaluate(lefts, rights[: len(lefts)])
+            left, right = self._alike(tile)
+            yield from (operator.evaluate(row, right) for row in left)
         else:
-            yield from (self._scaled(operator.evaluate(row, sides[1])) for row in sides[0])
+            left, right = self._operands(tile)
+            yield from (self._scaled(operator.evaluate(row, right)) for row in left)
