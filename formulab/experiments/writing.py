@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
-
-import numpy as np
 
 from descriptors.units import DIMENSIONLESS
 
 from ..fitting.numbers import map_numbers
+from ..fitting.rounding import digits_to_error, to_digits
 from ..fitting.uncertainty import with_errors
 from ..formula.formula import Formula
 from ..formula.parts import Experiments, OwnConstant
@@ -47,7 +45,5 @@ def written(family: Family, solution: Solution) -> Formula:
 
 
 def _rounded(value: float, error: float | None) -> float:
-    if not (error and value):
-        return float(f"{value:.{_MOST_DIGITS}g}")
-    digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 1 + _GUARD_DIGITS
-    return float(f"{value:.{np.clip(digits, _FEWEST_DIGITS, _MOST_DIGITS)}g}")
+    digits = digits_to_error(value, error) + _GUARD_DIGITS if error and value else _MOST_DIGITS
+    return to_digits(value, min(max(digits, _FEWEST_DIGITS), _MOST_DIGITS))

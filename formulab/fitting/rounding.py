@@ -28,14 +28,14 @@ def rounded(formula: Formula, holds: Callable[[Formula], bool], is_result: bool 
     least = {
         unsigned(number): _known_digits(number, is_result)
         for number in formula.coefficients
-        if number.error is not None or _cut(number.value, 12) != number.value
+        if number.error is not None or to_digits(number.value, 12) != number.value
     }
 
     def at(digits: Mapping[Number, int]) -> Formula:
         def cut(number: Number) -> Number:
             if (key := unsigned(number)) not in digits:
                 return number
-            value = _cut(number.value, max(digits[key], least[key]))
+            value = to_digits(number.value, max(digits[key], least[key]))
             return replace(number, value=value, error=number.error or None)
 
         return map_numbers(formula, cut)
@@ -60,7 +60,7 @@ def without_idle_intercepts(formula: Formula, holds: Callable[[Formula], bool]) 
     return formula
 
 
-def _cut(value: float, digits: int) -> float:
+def to_digits(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
@@ -68,5 +68,9 @@ def _known_digits(number: Number, is_result: bool) -> int:
     size = abs(number.value)
     if not (size and number.error and number.error > _EXACT * size):
         return FEWEST_DIGITS * (1 + is_result)
-    places = math.floor(math.log10(size)) - math.floor(math.log10(number.error))
-    return max(FEWEST_DIGITS, places + 1 + is_result)
+    return max(FEWEST_DIGITS, digits_to_error(size, number.error) + is_result)
+
+
+def digits_to_error(value: float, error: float) -> int:
+    """How many digits of the value reach the first of its error."""
+    return math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 1
