@@ -168,11 +168,18 @@ def _power(exponent: Fraction) -> Operator:
     price += 2.5 * (not is_decimal and (exponent.denominator > 4 or abs(exponent.numerator) > 5))
     return Operator(
         f"^{exponent}",
-        lambda x: x**rational,
+        lambda x: _to_power(x, rational),
         lambda unit: unit**exponent,
         exponent=exponent,
         price=0.0 if exponent in (0, 1) else price,
     )
+
+
+def _to_power(base: Any, exponent: sympy.Rational) -> Any:
+    """sympy would write (x/12)^0.3 with a power of each prime factor of 12."""
+    size, rest = base.as_coeff_Mul(rational=True)
+    is_split = exponent.q > 3 and abs(size) != 1 and size
+    return (_sympy().Float(size) * rest if is_split else base) ** exponent
 
 
 def _numeric_power(exponent: float, x: Any) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -32,7 +32,7 @@ from .tuning import TUNING
 
 # These choose the whole form, so they run only if the user has prescribed none: before the sums, and after.
 FIRST_FORMS: list[Proposer] = [propose_laws]
-FREE_FORMS: list[Proposer] = [propose_small_trees, propose_trees]
+FREE_FORMS: list[Proposer] = [propose_trees, propose_small_trees]
 
 
 def search(
@@ -42,9 +42,11 @@ def search(
     progress: Progress | None,
     seeds: Sequence[Models] = (),
     is_first_half: bool = False,
+    is_misled: Callable[[Brief], bool] | None = None,
 ) -> Brief:
     """`seeds` are formulas that an earlier search found. The first half leaves time for another search.
 
+    `is_misled` is asked of each new best formula that leaves only noise, and may end the search.
     The front is empty if nothing meets the requirements.
     """
     front = Front(_judge(data, settings))
@@ -52,11 +54,14 @@ def search(
     for seed in seeds:
         if models := front.judge.refit(seed, brief.data, settings.first_loss):
             front.offer(models)
+    seen = None
     with resources.spent(), closing(_steps(brief)) as steps:
         for step, share in steps:
             if progress:
                 progress(step, share)
-            if resources.is_half_over() if is_first_half else resources.is_over():
+            if is_misled and brief.is_free and seen is not (seen := front.closest) and brief.leaves_noise:
+                brief.is_abandoned = is_misled(brief)
+            if brief.is_abandoned or (resources.is_half_over() if is_first_half else resources.is_over()):
                 break
     if not (front.entries or settings.require):
         raise FormulabError("the rows are too few to fit even the terms and slots that were asked for")

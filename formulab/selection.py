@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def select(data: Dataset, settings: Settings, progress: Progress | None = None) 
     assurance, resources = Assurance(data, settings), Resources(settings)
     # A search without the requirements shows the noise, and what they cost.
     free = replace(settings, require=(), over=())
-    brief = search(data, free, resources, progress, is_first_half=bool(settings.require))
+    brief = search(data, free, resources, progress, (), bool(settings.require), partial(_is_misled, data))
     noise, rows, misprints = Noise(settings.first_loss), data, np.zeros(0, dtype=int)
     required = assurance.settings if settings.require else None
     if choices := _noises(data, brief):
@@ -84,6 +85,24 @@ def _noises(data: Dataset, brief: Brief) -> list[Noise]:
     )
 
 
+def _rows(data: Dataset, brief: Brief, stands_for_all: bool = False) -> Dataset:
+    is_grouped = isinstance(brief.front.judge, GroupJudge)
+    return data if is_grouped else sample(data, TUNING.search_rows, stands_for_all)
+
+
+def _is_misled(data: Dataset, brief: Brief) -> bool:
+    """Whether the noise is already seen to be proportional, so that the search must start anew.
+
+    The other kinds weigh the rows by a formula's values, and so have to wait for the best formula.
+    """
+    choices = _noises(data, brief)
+    # Most tables are settled by the first two kinds, additive and proportional.
+    return any(kind.loss.is_relative for kind in choices) and all(
+        likeliest(_rows(data, brief), _closest(brief), some, with_pilot=True).noise.loss.is_relative
+        for some in (choices[:2], choices)
+    )
+
+
 def _under_likeliest(
     data: Dataset, first: Brief, choices: list[Noise], required: Settings | None, progress: Progress | None
 ) -> tuple[Brief, Noise]:
@@ -91,15 +110,15 @@ def _under_likeliest(
 
     With `required` settings, it is repeated under those in any case.
     """
-    rows = data if isinstance(first.front.judge, GroupJudge) else sample(data, TUNING.search_rows)
-    noise, predicted = likeliest(rows, _closest(first), choices, with_pilot=True)
+    rows, own = _rows(data, first, stands_for_all=True), _rows(data, first)
+    noise, predicted = likeliest(own, _closest(first), choices, with_pilot=True)
     weighed = noise.weighed(rows, predicted)
-    if weighed is rows and not noise.loss.is_relative:
+    if weighed is rows and not (noise.loss.is_relative or first.is_abandoned):
         return _again(first, data, required, progress) if required else first, noise
     if first.resources.is_over() or first.front.is_exact_throughout:
         return _again(first, data, required, progress) if required else first, choices[0]
     second = _again(first, weighed, replace(required or first.settings, loss=noise.loss.name), progress)
-    return second, likeliest(rows, _closest(second), choices, with_pilot=False).noise
+    return second, likeliest(own, _closest(second), choices, with_pilot=False).noise
 
 
 def _again(first: Brief, data: Dataset, settings: Settings, progress: Progress | None) -> Brief:

@@ -134,6 +134,9 @@ class Tuning:
     # How many shapes are fitted as the whole formula, and how many of the front's formulas are edited.
     shapes_outright: int = 40
     seeds: int = 4
+    # In a product of shapes, this many are fitted in the place of each factor, in at most this many rounds.
+    exchanges: int = 8
+    exchange_rounds: int = 3
     # A structure is fitted from this many starts.
     tries: int = 3
     # No one reads a formula of more.

@@ -11,8 +11,11 @@ from descriptors.arrays import Array
 from ..dataset import Dataset
 
 
-def sample(data: Dataset, limit: int) -> Dataset:
-    """A seeded sample of about `limit` distinct rows, weighted to stand for all."""
+def sample(data: Dataset, limit: int, stands_for_all: bool = True) -> Dataset:
+    """A seeded sample of about `limit` distinct rows, weighted to stand for all.
+
+    Else the rows keep their own weights, which still tell the size of their noise.
+    """
     if len(data := distinct(data)) <= limit:
         return data
     # Priority sampling: a row heavier than its bar is always drawn; a lighter one, if drawn, weighs the bar.
@@ -20,6 +23,8 @@ def sample(data: Dataset, limit: int) -> Dataset:
     bars = _bars(data, priorities, limit)
     drawn = priorities > bars
     rows, weights = data.take(drawn), np.maximum(data.weights, bars)[drawn]
+    if not stands_for_all:
+        return rows
     # Each class keeps its mean weight, so a rare one counts for more in the search than in the final fit.
     for whole, part in zip(_classes(data), _classes(rows), strict=True):
         if part.any():

@@ -24,16 +24,28 @@ def is_nested(node: Descriptor) -> bool:
     return is_function(node) and sum(map(is_function, walk(node))) > 1
 
 
-def is_power_law(node: Descriptor) -> bool:
+def _is_power_law(node: Descriptor) -> bool:
     """Whether it is a product of powers of inputs, whose exponents may be any."""
     return all(
         not isinstance(part, Call) or part.function in "*/" or part.operator.exponent for part in walk(node)
     )
 
 
-def is_pure_power_law(model: Model) -> bool:
-    """Whether the whole formula is a product of powers, which is as well known as any shape."""
-    return model.prototype == PLAIN and len(model.terms) == 1 and is_power_law(model.terms[0].descriptor)
+def is_known_product(node: Descriptor) -> bool:
+    """Whether it is a power law, or a product of powers and shapes of which each has its own inputs."""
+    if _is_power_law(node):
+        return True
+    if found := recognised(node):
+        return isinstance(x := found[1]["x"], Node) and not isinstance(x, Call) and not blemishes(node)
+    if not (isinstance(node, Call) and node.function == "*"):
+        return False
+    first, second = node.arguments
+    return not first.names & second.names and is_known_product(first) and is_known_product(second)
+
+
+def is_pure_product(model: Model) -> bool:
+    """Whether the whole formula is a known product, which is then as familiar as any shape."""
+    return model.prototype == PLAIN and len(model.terms) == 1 and is_known_product(model.terms[0].descriptor)
 
 
 @lru_cache(maxsize=2**14)

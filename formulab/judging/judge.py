@@ -29,7 +29,7 @@ from ..settings import Settings
 from ..shapes.recognition import merely_ends
 from ..tuning import TUNING
 from .bars import is_permitted
-from .blemishes import blemishes, is_power_law, is_pure_power_law
+from .blemishes import blemishes, is_known_product, is_pure_product
 from .criterion import Criterion, Verdict, beyond_rounding, in_steps
 from .leaves import Leaves
 from .prices import is_pure
@@ -125,7 +125,7 @@ class Judge:
         if exposed and error > TUNING.exact:
             others += self._objections(first, exposed, prices, values[:, :rows])
         # Only a shape that explains the target is favoured, since one of so many always fits some noise.
-        if is_shape or (exposed and is_pure_power_law(first)):
+        if is_shape or (exposed and is_pure_product(first)):
             others -= TUNING.known_shape * (1 - error**4)
         score = self.criterion.evidence * verdict.misfit + verdict.price + penalty * others
         return Entry(in_steps(score), models, error)
@@ -179,14 +179,15 @@ class Judge:
     def _objections(self, model: Model, exposed: list[int], prices: Array, values: Array) -> float:
         """What speaks against an empirical formula, however well it fits. Most grow with the evidence."""
         terms = [model.terms[at].descriptor for at in exposed]
-        faults = 0 if len(terms) == 1 and is_power_law(terms[0]) else sum(map(blemishes, terms))
+        faults = 0 if len(terms) == 1 and is_known_product(terms[0]) else sum(map(blemishes, terms))
         # Where the units single out groups, a constant with a dimension needs a reason.
         faults += bool(self.leaves.groups) and not is_pure(model, self.tasks[0].target.unit.absolute)
         share = TUNING.blemish_share * faults + TUNING.verbosity * max(0, prices.sum() - TUNING.readable)
         if len(self.tasks) == 1 and not (self.data.target.classes or self.loss.is_relative):
             share += TUNING.blow_up * overshoot(model.predict(self._far), observed(self.data))
         parts = model.coefficients[exposed, None] * values
-        cancelling = 1.0 if model.prototype.slots[1:] else parts.std(axis=1).max() / parts.sum(axis=0).std()
+        spread = parts.sum(axis=0).std()
+        cancelling = parts.std(axis=1).max() / spread if spread and not model.prototype.slots[1:] else 1.0
         return share * self.criterion.evidence + TUNING.blemish * faults + np.log(np.fmax(1, cancelling))
 
     def _plain_problem(self) -> LinearProblem:

@@ -26,6 +26,7 @@ class Brief:
         candidates: How many descriptors the proposers have weighed. Each adds its own.
         long_form: The LASSO's model before it was shortened.
         seeds: The formulas that an earlier search found.
+        is_abandoned: The search ended early, since it assumed the wrong noise.
     """
 
     data: Dataset
@@ -35,6 +36,7 @@ class Brief:
     candidates: int = 0
     long_form: Model | None = None
     seeds: Sequence[Models] = ()
+    is_abandoned: bool = False
 
     @property
     def is_free(self) -> bool:
@@ -50,13 +52,17 @@ class Brief:
         """Whether the table looks computed: it has more digits than a measurement, and no plain noise."""
         data = self.data
         has_rows = len(data) >= TUNING.rows_per_input * (len(data.inputs) + 1)
-        if not self.has_digits(6) or data.groups is not None or not has_rows:
-            return False
+        return self.has_digits(6) and data.groups is None and has_rows and not self.leaves_noise
+
+    @property
+    def leaves_noise(self) -> bool:
+        """Whether the rows are dense enough to show misfit, and the best formula leaves none."""
+        data = self.data
         read = each(self.front.closest.models)[0].columns_read(data) if self.front.closest else set()
         # In more dimensions no row has a close neighbour.
-        if len(data) < 5 ** len(read or data.inputs):
-            return True
-        return any(self._dependence(names) > 1.4 for names in (data.inputs, read, *zip(data.inputs)))
+        if len(data) < 4 ** len(read or data.inputs):
+            return False
+        return all(self._dependence(names) <= 1.4 for names in (data.inputs, read, *zip(data.inputs)))
 
     def has_digits(self, count: int) -> bool:
         """Whether most of the target's values have more than that many."""

@@ -15,6 +15,7 @@ from ...fitting.inner import InnerNumbers
 from ...fitting.model import Model, Term
 from ...fitting.prototype import EXPONENTIAL, PLAIN, RECIPROCAL
 from ...fitting.snapping import Snapper
+from ...formula.arithmetic import is_coefficient
 from ...formula.binding import bound
 from ...formula.dimensions import OPEN, Analysis
 from ...judging.prices import exponent_price
@@ -133,6 +134,9 @@ def _with_fixed_exponents(node: Node) -> Node:
                 )
         return _power(base, exponent) if exponent else ONE
     parts = list(map(_with_fixed_exponents, node.arguments))
+    # A function of a fitted number is one itself.
+    if node.function not in ("+", "*", "/", "neg") and parts and all(map(is_coefficient, parts)):
+        return fitted(float(node.on(*parts).evaluate({})))
     if node.function == "sin":
         return node.on(
             call("+", *map(_least_phase, terms)) if len(terms := summands(parts[0])) > 1 else parts[0]

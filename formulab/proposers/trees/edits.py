@@ -47,13 +47,13 @@ def outright(book: Sketchbook, parts: Parts, count: int, each: int) -> Iterator[
     problem = LinearProblem({}, target[None], weights[None, None], np.arange(len(target)))
     for held in (np.ones((1, len(target))), np.ones((0, len(target)))):
         fit = Projection(problem, held, [0] * len(held))
-        costs = _costs(book, fit, [0], parts.values, parts.squares)[0] + parts.prices
+        costs = promised(book, fit, [0], parts.values, parts.squares)[0] + parts.prices
         for at in parts.best_of_families(costs, count, each):
             *offset, size = solve_linear(np.vstack([held, parts.values[at]]) * weights, target)
             yield joined("+", *map(fitted, offset), call("*", fitted(size / parts.sizes[at]), parts.tree(at)))
 
 
-def _costs(book: Sketchbook, fit: Projection, slots: Sequence[int], values: Array, squares: Array) -> Array:
+def promised(book: Sketchbook, fit: Projection, slots: Sequence[int], values: Array, squares: Array) -> Array:
     """What each candidate promises as one more column in each of `slots`, in nats. Lower is better."""
     vectors, weights = zip(*(fit.test_vectors(0, slot) for slot in slots), strict=True)
     # All slots in one product, since reading the candidates takes longer than the arithmetic.
@@ -166,7 +166,7 @@ class Edits:
                 isinstance(node, Call) and node.function in ("+", "ln", "sin", "tanh")
             )
             rows = np.vstack([logs, own]) if is_raisable and self.values[place].min() >= 0 else logs
-            (costs,) = _costs(self.book, self.fit, [1 + len(self.places) + place], rows, np.square(rows))
+            (costs,) = promised(self.book, self.fit, [1 + len(self.places) + place], rows, np.square(rows))
             options += [
                 (round(cost, 5), place, at, rows[at]) for at, cost in enumerate(costs.tolist()) if cost < -2
             ]
@@ -187,7 +187,7 @@ class Edits:
         if not places:
             return []
         slots = [1 + offset + place for place in places]
-        costs = (_costs(self.book, self.fit, slots, parts.values, parts.squares) + parts.prices).round(5)
+        costs = (promised(self.book, self.fit, slots, parts.values, parts.squares) + parts.prices).round(5)
         pairs = [
             (places[int(costs[:, at].argmin())], at)
             for at in parts.best_of_families(costs.min(axis=0), count)

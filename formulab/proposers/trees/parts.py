@@ -28,6 +28,7 @@ class Parts:
     Attributes:
         values: Each scaled to a largest value of 1, with shape (parts, rows).
         sizes: What each was divided by.
+        reads: The names in each family.
     """
 
     def __init__(self, book: Sketchbook, families: Sequence[tuple[Array, Callable[[int], Node]]]) -> None:
@@ -44,7 +45,9 @@ class Parts:
         self.values = values[usable] / self.sizes[:, None]
         self.squares = np.square(self.values)
         self._edges = np.r_[np.unique(self.family, return_index=True)[1], len(usable)]
-        self.prices = np.array([book.outline(build(0), {})[1] for build in self._builders])[self.family]
+        firsts = [build(0) for build in self._builders]
+        self.reads = [tree.names for tree in firsts]
+        self.prices = np.array([book.outline(tree, {})[1] for tree in firsts])[self.family]
 
     def tree(self, at: int) -> Node:
         return self._builders[self.family[at]](self._members[at])

@@ -18,8 +18,9 @@ from .conversion import from_model, to_model, to_tree
 from .edits import Edits, outright
 from .grafts import grafts
 from .parts import shapes, small_trees
+from .products import Products
 from .sketch import Sketch, Sketchbook, fitted
-from .textbook import power_laws, rate_laws
+from .textbook import MOST_INPUTS, power_laws, rate_laws
 from .tidying import plainer, rearranged
 
 
@@ -55,6 +56,7 @@ def _steps(book: Sketchbook, brief: Brief) -> Steps:
     small, catalogue = small_trees(book), shapes(book, _arguments(book, brief), brief.settings.operators)
     consider(outright(book, catalogue, TUNING.shapes_outright, 2))
     book.shapes = sorted(book.sketches, key=_score)[: TUNING.seeds]
+    book.shapes += filter(None, [Products(book, catalogue).best(_inputs_that_matter(book, brief))])
     consider(outright(book, small, 4, 1))
     consider(
         [*power_laws(book), *rate_laws(book), *(from_model(each(e.models)[0], book) for e in _seeds(brief))]
@@ -105,6 +107,14 @@ def _seeds(brief: Brief) -> list[Entry]:
     """The front's best, and its shortest, in which a missing part is still plain to see."""
     leaders = [entry for entry in brief.front.leaders(len(brief.front.entries)) if entry.size]
     return [*leaders[:2], *sorted(leaders[2:], key=lambda entry: entry.size)[: TUNING.seeds - 1]]
+
+
+def _inputs_that_matter(book: Sketchbook, brief: Brief) -> list[str]:
+    """Those that the closest formula reads, if they are few."""
+    closest = brief.front.closest
+    read = each(closest.models)[0].columns_read(brief.data) if closest else set()
+    names = [name for name, leaf in book.leaves.items() if name in book.columns and leaf.names <= read]
+    return names if len(names) <= MOST_INPUTS else []
 
 
 def _score(sketch: Sketch) -> float:

@@ -62,7 +62,7 @@ class Sketchbook:
     Attributes:
         leaves: What each name in a tree stands for.
         known: The price of each structure that is cheaper than its parts, as a shape of the catalogue is.
-        shapes: The best sketches that are one shape. The judge sees them whatever else is found.
+        shapes: The best single shapes, and the best product of shapes. The judge always sees them.
     """
 
     def __init__(self, brief: Brief) -> None:

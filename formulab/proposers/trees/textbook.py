@@ -16,7 +16,7 @@ from .edits import joined
 from .parts import centred_power
 from .sketch import Sketchbook, fitted
 
-_MOST_INPUTS = 4
+MOST_INPUTS = 4
 
 
 def power_laws(book: Sketchbook) -> Iterator[Node]:
@@ -26,36 +26,42 @@ def power_laws(book: Sketchbook) -> Iterator[Node]:
     if not 0 < len(columns) < TUNING.most_constants or not sign:
         return
     usable = sign * book.true > 0
-    changes = itertools.product(columns, (-1.0, 1.0)) if 1 < len(columns) <= _MOST_INPUTS else ()
+    changes = itertools.product(columns, (-1.0, 1.0)) if 1 < len(columns) <= MOST_INPUTS else ()
     for changed, power in [("", 0.0), *changes]:
-        logs = [v**power if name == changed else np.log(v / v.mean()) for name, v in columns.items()]
+        powers = {name: power * (name == changed) for name in columns}
+        logs = [stretched(columns[name], own) for name, own in powers.items()]
         design = np.array([np.ones(len(book.true)), *logs])
         level, *rates = solve_linear(design[:, usable], np.log(sign * book.true[usable]))
-        factors = [
-            _exponential(Name(name), rate, power)
-            if name == changed
-            else centred_power(Name(name), values, rate)
-            for (name, values), rate in zip(columns.items(), rates, strict=True)
-        ]
+        factors = [log_linear(book, *pair, rate) for pair, rate in zip(powers.items(), rates, strict=True)]
         yield joined("*", fitted(sign * np.exp(level)), *factors)
 
 
 def rate_laws(book: Sketchbook) -> Iterator[Node]:
     """An input, or a product of two, over 1 + a x + b z + ... or its square (Langmuir, Hinshelwood)."""
     columns = {name: values for name, values in book.columns.items() if values.min() >= 0}
-    if not 1 < len(columns) <= _MOST_INPUTS:
+    if not 1 < len(columns) <= MOST_INPUTS:
         return
     below = call("+", ONE, *(call("*", fitted(1 / v.mean()), Name(name)) for name, v in columns.items()))
     tops = [top for size in (1, 2) for top in itertools.combinations(map(Name, columns), size)]
     for top, bottom in itertools.product(tops, (below, call("^", below, Number(2.0)))):
-        yield _scaled(call("/", joined("*", *top), bottom), book)
+        yield scaled(book, call("/", joined("*", *top), bottom))
 
 
-def _exponential(x: Name, rate: float, power: float) -> Node:
+def stretched(values: Array, power: float) -> Array:
+    """x or 1/x, and for the power 0 the logarithm."""
+    return values**power if power else np.log(values / values.mean())
+
+
+def log_linear(book: Sketchbook, name: str, power: float, rate: float) -> Node:
+    """The exponential of `rate` times the stretched input: a decay, an Arrhenius factor or a power."""
+    x = Name(name)
+    if not power:
+        return centred_power(x, book.columns[name], rate)
     ratio = call("/", x, fitted(-1 / rate)) if power > 0 else call("/", fitted(-rate), x)
     return call("exp", call("neg", ratio))
 
 
-def _scaled(tree: Node, book: Sketchbook) -> Node:
-    values: Array = book.weights * tree.evaluate(book.columns)
-    return call("*", fitted(values @ (book.weights * book.true) / (values @ values)), tree)
+def scaled(book: Sketchbook, *factors: Node) -> Node:
+    """Their product, with the coefficient that fits best."""
+    values: Array = book.weights * joined("*", *factors).evaluate(book.columns)
+    return call("*", fitted(values @ (book.weights * book.true) / (values @ values)), *factors)

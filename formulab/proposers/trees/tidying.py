@@ -53,8 +53,10 @@ def _base(power: sympy.Pow) -> sympy.Expr:
 
 
 def _whole(number: sympy.Float) -> sympy.Expr:
-    is_whole = abs(number) < 1000 and abs(number - round(number)) < TUNING.exact * abs(number)
-    return sympy.Integer(round(number)) if is_whole else number
+    # sympy would round exp(-1e30) with all its zeros.
+    value = float(number)
+    is_whole = abs(value) < 1000 and abs(value - round(value)) < TUNING.exact * abs(value)
+    return sympy.Integer(round(value)) if is_whole else number
 
 
 def _loosened(node: Node) -> Node:
