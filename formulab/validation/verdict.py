@@ -16,6 +16,8 @@ _IDLE = 0.95
 _BEHIND, _MISFIT = 2.0, 5.0
 # Below this multiple, a formula is level with the best baseline.
 _LEVEL = 1.25
+# Beyond this multiple of the linear fit's error, that fit is itself a form to reckon with.
+_OUTDONE = 1.02
 # The weight from which a form stands out among its rivals.
 _LEADING = 0.6
 
@@ -53,6 +55,7 @@ def verdict_on(
     if is_own:
         return Verdict("single", "Your form fits the rows down to their noise; no other form was tried.")
     is_shaky = bool(terms) and all(term.is_unstable for term in terms)
-    if formula.weight >= _LEADING and not (formula.classes or doubt.is_contested or is_shaky):
+    is_outdone = heldout > _OUTDONE * errors.get("linear", heldout)
+    if formula.weight >= _LEADING and not (formula.classes or doubt.is_contested or is_shaky or is_outdone):
         return Verdict("single", "The data single out this form among those that were tried.")
     return Verdict("several", "One of several forms that fit alike. They may part beyond the data.")

@@ -1,4 +1,6 @@
 import json
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +8,8 @@ import pytest
 from scipy import stats
 
 from formulab import Formula, FormulabError, FormulaRegressor, discover
+from formulab.judging.rivals import Doubt
+from formulab.validation.verdict import verdict_on
 
 LINE = {"depth": 1, "max_terms": 1, "n_jobs": 1}
 NOISES = {
@@ -114,3 +118,17 @@ def test_a_formula_that_leaves_misfit_is_called_an_approximation():
     found = discover(pd.DataFrame({"x": x, "y": x + np.sin(2 * x)}), "y", cv=0, **LINE)
     assert found.verdict.kind == "none"
     assert "approximation" in found.verdict.text
+
+
+def test_no_form_is_singled_out_where_the_linear_fit_predicts_better():
+    x = np.linspace(1, 5, 40)
+    table = pd.DataFrame({"x": x, "y": 2 / x + np.random.default_rng(0).normal(0, 0.01, 40)})
+    found = discover(table, "y")
+    validation = found.validation
+
+    def kind(linear):
+        rival = replace(validation, baselines=validation.baselines | {"linear": linear})
+        return verdict_on(found.formula, Doubt(), rival, found.terms, is_own=False).kind
+
+    assert kind(validation.baselines["linear"]) == "single"
+    assert kind(SimpleNamespace(error=0.9 * validation.score.error)) == "several"
