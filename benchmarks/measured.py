@@ -91,9 +91,9 @@ def figures(outcomes: Sequence[Outcome], part: str) -> list[Figure]:
     operon = float(ours.operon_seconds.median())
 
     def compared(measure: str, column: str, other: pd.Series, how: str) -> Figure:
-        new, old = ours[column] / other, ours[f"v010_{column}"] / other
-        texts = [geometric_mean(ratios) if how == "mean" else f"{ratios.max():.3g}" for ratios in (new, old)]
-        return Figure(f"{measure}, {how}: {part}", texts[0], f"0.1.0: {texts[1]}")
+        both = ours[column] / other, ours[f"operon_{column}"] / other
+        texts = [geometric_mean(ratios) if how == "mean" else f"{ratios.max():.3g}" for ratios in both]
+        return Figure(f"{measure}, {how}: {part}", texts[0], f"Operon: {texts[1]}")
 
     return [
         compared("Within the range, over the better peer's error", "within", peer, "mean"),
@@ -118,7 +118,7 @@ if __name__ == "__main__":
     found = in_processes(attempt, names, jobs)
     for name, within, beyond, seconds, _, formulas in found:
         known = index().loc[name]
-        print(f"{name}: {seconds:.1f} s; within {within:.4g} (0.1.0 {known.v010_within:.4g}); ", end="")
-        print(f"beyond {beyond:.4g} (0.1.0 {known.v010_beyond:.4g}, expert {known.expert_beyond:.4g})")
+        print(f"{name}: {seconds:.1f} s; within {within:.4g} (Operon {known.operon_within:.4g}); ", end="")
+        print(f"beyond {beyond:.4g} (Operon {known.operon_beyond:.4g}, expert {known.expert_beyond:.4g})")
         print("".join(f"    {' '.join(formula.split())}\n" for formula in formulas), end="")
     show(figures(found, "these tables"))

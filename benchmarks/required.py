@@ -33,7 +33,7 @@ def figure(outcomes: Sequence[Outcome], part: str) -> Figure:
     return Figure(
         f"Beyond the range, with requirements, over the expert's error: {part}",
         geometric_mean(ours.beyond / ours.expert_beyond),
-        f"0.1.0, without: {geometric_mean(ours.v010_beyond / ours.expert_beyond)}",
+        f"Operon, without: {geometric_mean(ours.operon_beyond / ours.expert_beyond)}",
     )
 
 
