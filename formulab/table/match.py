@@ -16,6 +16,8 @@ from .names import label_text, tidy, unknown_name
 from .notices import warn
 from .quantities import as_rows, unpack
 
+_TIME = (("[time]", 1),)
+
 
 def match_columns(X: Any, wanted: Mapping[str, Unit]) -> dict[str, Array]:
     """The `wanted` columns of `X` in the wanted units, all of one shape, with NaN for gaps.
@@ -29,6 +31,9 @@ def match_columns(X: Any, wanted: Mapping[str, Unit]) -> dict[str, Array]:
     is_table, keys = not isinstance(X, Mapping), _keys(X)
     matched, spelt = {}, as_spelt(keys, wanted)
     for name, goal in wanted.items():
+        if goal.dimension == _TIME and (durations := _durations(X, name)):
+            matched[name] = converted(name, *durations, goal)
+            continue
         key, unit = _find(name, keys, spelt)
         cells, carried = unpack(X[key], name)
         values, in_cells = _numbers(cells, name)
@@ -110,6 +115,19 @@ def _find(name: str, keys: list[Any], spelt: Mapping[Any, Unit]) -> tuple[Any, U
     if len(found) > 1:
         raise TableError(f"two columns are named '{name}'; rename one")
     return found[0]
+
+
+def _durations(X: Any, name: str) -> tuple[Array, Unit] | None:
+    """The column `name` with its unit, if it holds timedeltas or text such as `1:02:30`."""
+    keys = [key for key in _keys(X) if split_brackets(tidy(key))[0] == tidy(name)]
+    if len(keys) != 1 or (cells := np.asarray(unpack(X[keys[0]], name)[0])).dtype.kind not in "mOU":
+        return None
+    import pandas as pd
+
+    from .durations import read_durations
+
+    found = read_durations(tidy(keys[0]), pd.Series(cells.ravel()), None)
+    return found and (found[2].reshape(cells.shape), found[1])
 
 
 def _numbers(cells: Any, name: str) -> tuple[Array, str]:
