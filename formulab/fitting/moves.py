@@ -54,17 +54,15 @@ def add_distance_products(
 
     The members f are the rows of `left`, and g the columns of `right`. No matrix product gives these.
     """
-    gaps = np.empty(right.shape[1], right.dtype)
     for f in range(len(left)):
         for row in range(len(right)):
-            own, others = left[f, row], right[row]
-            for g in range(len(gaps)):
-                gaps[g] = abs(own - others[g])
+            own = left[f, row]
             for k in range(len(vectors)):
-                size, sums = vectors[k, row], dots[k, f]
-                for g in range(len(gaps)):
-                    sums[g] += size * gaps[g]
+                size = vectors[k, row]
+                for g in range(right.shape[1]):
+                    dots[k, f, g] += size * abs(own - right[row, g])
             for k in range(len(weights)):
-                size, sums = weights[k, row], norms[k, f]
-                for g in range(len(gaps)):
-                    sums[g] += size * gaps[g] * gaps[g]
+                size = weights[k, row]
+                for g in range(right.shape[1]):
+                    gap = own - right[row, g]
+                    norms[k, f, g] += size * gap * gap

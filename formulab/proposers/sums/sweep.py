@@ -232,10 +232,13 @@ class Screen:
 
     def _distances(self, tile: Block) -> tuple[Array, Array]:
         (left, right), (vectors, weights) = self._alike(tile), self._tests
-        dots, norms = [np.zeros((*t.shape[:-1], len(left), len(right)), left.dtype) for t in self._tests]
-        flat = [tests.reshape(-1, left.shape[1]) for tests in (vectors, weights)]
-        sums = [part.reshape(-1, len(left), len(right)) for part in (dots, norms)]
-        add_distance_products(left, np.ascontiguousarray(right.T), *flat, *sums)
+        # The loop is fast along the longer side.
+        is_turned = len(left) > len(right)
+        short, long = (right, left) if is_turned else (left, right)
+        tests = [each.reshape(-1, left.shape[1]) for each in (vectors, weights)]
+        sums = [np.zeros((len(each), len(short), len(long)), left.dtype) for each in tests]
+        add_distance_products(short, np.ascontiguousarray(long.T), *tests, *sums)
+        dots, norms = [each.mT if is_turned else each for each in sums]
         return dots.reshape(*vectors.shape[:3], -1), norms.reshape(*vectors.shape[:2], -1)
 
     def _alike(self, tile: Block) -> list[Array]:
