@@ -31,7 +31,7 @@ def match_columns(X: Any, wanted: Mapping[str, Unit]) -> dict[str, Array]:
     is_table, keys = not isinstance(X, Mapping), _keys(X)
     matched, spelt = {}, as_spelt(keys, wanted)
     for name, goal in wanted.items():
-        if goal.dimension == _TIME and (durations := _durations(X, name)):
+        if durations := _durations(X, name, goal):
             matched[name] = converted(name, *durations, goal)
             continue
         key, unit = _find(name, keys, spelt)
@@ -117,10 +117,13 @@ def _find(name: str, keys: list[Any], spelt: Mapping[Any, Unit]) -> tuple[Any, U
     return found[0]
 
 
-def _durations(X: Any, name: str) -> tuple[Array, Unit] | None:
+def _durations(X: Any, name: str, goal: Unit) -> tuple[Array, Unit] | None:
     """The column `name` with its unit, if it holds timedeltas or text such as `1:02:30`."""
     keys = [key for key in _keys(X) if split_brackets(tidy(key))[0] == tidy(name)]
     if len(keys) != 1 or (cells := np.asarray(unpack(X[keys[0]], name)[0])).dtype.kind not in "mOU":
+        return None
+    # Only now, since a dimension loads pint.
+    if goal.dimension != _TIME:
         return None
     import pandas as pd
 
