@@ -96,9 +96,12 @@ def _is_misled(data: Dataset, brief: Brief) -> bool:
     The other kinds weigh the rows by a formula's values, and so have to wait for the best formula.
     """
     choices = _noises(data, brief)
+    if not any(kind.loss.is_relative for kind in choices):
+        return False
+    rows, model = _rows(data, brief), _closest(brief)
     # Most tables are settled by the first two kinds, additive and proportional.
-    return any(kind.loss.is_relative for kind in choices) and all(
-        likeliest(_rows(data, brief), _closest(brief), some, with_pilot=True).noise.loss.is_relative
+    return all(
+        likeliest(rows, model, some, with_pilot=True).noise.loss.is_relative
         for some in (choices[:2], choices)
     )
 

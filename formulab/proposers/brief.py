@@ -57,12 +57,17 @@ class Brief:
     @property
     def leaves_noise(self) -> bool:
         """Whether the rows are dense enough to show misfit, and the best formula leaves none."""
-        data = self.data
-        read = each(self.front.closest.models)[0].columns_read(data) if self.front.closest else set()
+        data, read = self.data, self.columns_read
         # In more dimensions no row has a close neighbour.
         if len(data) < 4 ** len(read or data.inputs):
             return False
         return all(self._dependence(names) <= 1.4 for names in (data.inputs, read, *zip(data.inputs)))
+
+    @property
+    def columns_read(self) -> set[str]:
+        """By the best formula that was offered."""
+        closest = self.front.closest
+        return set(each(closest.models)[0].columns_read(self.data)) if closest else set()
 
     def has_digits(self, count: int) -> bool:
         """Whether most of the target's values have more than that many."""

@@ -111,9 +111,8 @@ def _seeds(brief: Brief) -> list[Entry]:
 
 def _inputs_that_matter(book: Sketchbook, brief: Brief) -> list[str]:
     """Those that the closest formula reads, if they are few."""
-    closest = brief.front.closest
-    read = each(closest.models)[0].columns_read(brief.data) if closest else set()
-    names = [name for name, leaf in book.leaves.items() if name in book.columns and leaf.names <= read]
+    read = brief.columns_read
+    names = [name for name, leaf in book.leaves.items() if leaf.names <= read]
     return names if len(names) <= MOST_INPUTS else []
 
 
